@@ -1,0 +1,186 @@
+//! The phrases that announce a denial, and two ways to search for them.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::phrase::squeezed;
+use crate::model::checks::CHECKS;
+use crate::model::{Mechanism, Rule};
+
+/// What a phrase announces.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Anchor {
+    Envelope,
+    /// The denial that follows was only a trial.
+    Disclaimer,
+    Exec,
+    AuditAnnotation,
+    Relabelling,
+    Violates,
+    WouldViolate,
+    /// The reason of a Pod Security check, with no headline before it.
+    Check,
+    InlineVolume,
+    List(Mechanism),
+    /// An entry of an SCC list, with no headline before it.
+    ListEntry,
+    /// A refusal that is one sentence and breaks one rule, or none.
+    Sentence(Mechanism, Option<Rule>),
+    Kubelet(Rule),
+    Webhook,
+    Policy,
+    Quota,
+    LimitRange,
+    ServiceAccount,
+}
+
+impl Anchor {
+    /// Whether it starts a new message, wherever it stands.
+    pub fn is_headline(self) -> bool {
+        use Anchor::*;
+        matches!(self, Envelope | Violates | WouldViolate | Relabelling | List(_) | Webhook | Policy)
+    }
+
+    /// Whether its message may quote another.
+    pub fn has_free_text(self) -> bool {
+        matches!(self, Self::Webhook | Self::Policy)
+    }
+}
+
+const fn scc(rule: Rule) -> Anchor {
+    Anchor::Sentence(Mechanism::Scc, Some(rule))
+}
+
+const PHRASES: &[(&str, Anchor)] = &[
+    ("is forbidden:", Anchor::Envelope),
+    ("failed to mutate object for PSA using SCC", Anchor::Disclaimer),
+    ("admission.openshift.io/too-restrictive", Anchor::Disclaimer),
+    ("security context exceeds your permissions:", Anchor::Exec),
+    ("pod-security.kubernetes.io/audit-violations", Anchor::AuditAnnotation),
+    ("pod-security.kubernetes.io/audit\"", Anchor::AuditAnnotation),
+    ("pod-security.kubernetes.io/audit:", Anchor::AuditAnnotation),
+    ("violate the new PodSecurity enforce level", Anchor::Relabelling),
+    ("violates PodSecurity", Anchor::Violates),
+    ("would violate", Anchor::WouldViolate),
+    ("uses an inline volume provided by CSIDriver", Anchor::InlineVolume),
+    ("unable to validate against any security context constraint", Anchor::List(Mechanism::Scc)),
+    ("unable to validate against any pod security policy", Anchor::List(Mechanism::Psp)),
+    ("PodSecurityPolicy: unable to admit pod", Anchor::List(Mechanism::Psp)),
+    ("PodSecurityPolicy: unable to validate pod", Anchor::List(Mechanism::Psp)),
+    ("not usable by user or serviceaccount", Anchor::ListEntry),
+    (": .spec.", Anchor::ListEntry),
+    (": .containers[", Anchor::ListEntry),
+    (": .initContainers[", Anchor::ListEntry),
+    ("no providers available to validate pod request", Anchor::Sentence(Mechanism::Psp, None)),
+    ("unable to find annotation openshift.io/sa.scc", scc(Rule::NamespaceAnnotation)),
+    ("unable to find pre-allocated", scc(Rule::NamespaceAnnotation)),
+    ("failed to retrieve the required SCC", scc(Rule::RequiredScc)),
+    ("required scc/", scc(Rule::RequiredScc)),
+    ("invalid change of required security context constraint", scc(Rule::RequiredScc)),
+    ("no SecurityContextConstraints found in", scc(Rule::NoUsableScc)),
+    ("no SecurityContextConstraintsProvider available", scc(Rule::NoUsableScc)),
+    ("securitycontextconstraints.security.openshift.io cache is", scc(Rule::Other)),
+    ("securitycontextconstraints.security.openshift.io required check failed", scc(Rule::Other)),
+    ("error creating provider for SCC", scc(Rule::Other)),
+    ("error fetching namespace \"", scc(Rule::Other)),
+    ("container has runAsNonRoot and", Anchor::Kubelet(Rule::RunAsNonRoot)),
+    ("container's runAsUser", Anchor::Kubelet(Rule::RunAsNonRoot)),
+    ("forbidden sysctl:", Anchor::Kubelet(Rule::Sysctls)),
+    ("Cannot enforce AppArmor", Anchor::Kubelet(Rule::Apparmor)),
+    ("admission webhook", Anchor::Webhook),
+    ("ValidatingAdmissionPolicy '", Anchor::Policy),
+    ("exceeded quota:", Anchor::Quota),
+    ("failed quota:", Anchor::Quota),
+    ("status unknown for quota:", Anchor::Quota),
+    ("insufficient quota to", Anchor::Quota),
+    ("usage per Container is", Anchor::LimitRange),
+    ("usage per Pod is", Anchor::LimitRange),
+    ("max limit to request ratio per", Anchor::LimitRange),
+    ("error looking up service account", Anchor::ServiceAccount),
+    ("No API token found for service account", Anchor::ServiceAccount),
+    ("service account", Anchor::ServiceAccount),
+];
+
+/// Every denial, as a program writes it, holds one of these. They are few, so that the search is vectorised, and they
+/// avoid the characters that JSON encoders escape. A test checks them against a message of every kind.
+const HINTS: [&str; 21] = [
+    "orbidden",
+    "PodSecurity",
+    "FailedCreate",
+    "validate against",
+    "denied the request",
+    "AdmissionPolicy",
+    "NonRoot and",
+    "non-root policy",
+    "AppArmor:",
+    "quota:",
+    "up service account",
+    "find annotation",
+    "quired SCC",
+    "CSIDriver ",
+    ": Invalid value",
+    "ontext.",
+    " != ",
+    "es (host",
+    "_failure",
+    " (container",
+    " (volume",
+];
+
+fn searcher<P: AsRef<[u8]>>(patterns: impl IntoIterator<Item = P>) -> AhoCorasick {
+    // The default match kind cannot use the vectorised search, and is several times slower.
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).expect("a small set of phrases")
+}
+
+/// A quick test for text that no person has wrapped or retyped. False means that the grammar would find nothing.
+pub fn may_hold_denial(bytes: &[u8]) -> bool {
+    static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
+    SEARCHER.find(bytes).is_some()
+}
+
+pub struct Hit {
+    pub anchor: Anchor,
+    pub span: Range<usize>,
+}
+
+/// Finds the phrases in any letter case and with whitespace anywhere, even inside a word.
+pub fn find(text: &str) -> Vec<Hit> {
+    static SEARCHER: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
+        let reasons = CHECKS.iter().map(|check| (check.reason, Anchor::Check));
+        let mut phrases: Vec<_> = PHRASES.iter().copied().chain(reasons).collect();
+        phrases.dedup();
+        let anchors = phrases.iter().map(|(_, anchor)| *anchor).collect();
+        (searcher(phrases.iter().map(|(phrase, _)| squeezed(phrase))), anchors)
+    });
+    let (searcher, anchors) = &*SEARCHER;
+    let mut places = Places { text: text.as_bytes(), at: 0, visible: 0 };
+    let to_hit = |found: aho_corasick::Match| Hit {
+        anchor: anchors[found.pattern()],
+        span: places.of(found.start())..places.of(found.end() - 1) + 1,
+    };
+    searcher.find_iter(&squeezed(text)).map(to_hit).collect()
+}
+
+/// Maps rising offsets in the squeezed text back to the text.
+struct Places<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// How many bytes before `at` are not whitespace.
+    visible: usize,
+}
+
+impl Places<'_> {
+    fn of(&mut self, offset: usize) -> usize {
+        while self.visible < offset {
+            let stride = &self.text[self.at..self.at + offset - self.visible];
+            self.visible += stride.iter().filter(|byte| **byte > b' ').count();
+            self.at += stride.len();
+        }
+        while self.text[self.at] <= b' ' {
+            self.at += 1;
+        }
+        self.at
+    }
+}

@@ -1,0 +1,168 @@
+//! Message text to [`Refusal`]s.
+//!
+//! The text is cleaned (`clean`), searched for anchor phrases (`anchor`), and each anchor's parser reads outwards from
+//! it. No input makes it fail or panic, time is linear in the text's length, and wording that it does not know is kept
+//! as [`Rule::Other`](crate::model::Rule::Other).
+
+mod anchor;
+mod clean;
+mod envelope;
+mod field_error;
+mod kubelet;
+mod others;
+mod phrase;
+mod psa;
+mod scc;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use anchor::may_hold_denial;
+use anchor::{Anchor, Hit};
+use clean::Cleaned;
+
+use crate::model::Refusal;
+
+/// Finds every denial in `text`, in order.
+///
+/// The text may be a bare message, a log or a paste: escapes, colour codes, smart quotes and line wraps are seen
+/// through. Look-alikes, such as RBAC refusals, give nothing.
+///
+/// ```
+/// use denylens::{Level, Mechanism, Rule};
+///
+/// let found = denylens::parse(
+///     r#"Error creating: pods "web-6d4cf56db6-x7k2p" is forbidden: violates PodSecurity "baseline:latest":
+///        host namespaces (hostNetwork=true), hostPort (container "web" uses hostPort 80)"#,
+/// );
+/// assert_eq!(found[0].mechanism, Mechanism::Psa);
+/// assert_eq!(found[0].level, Some(Level::Baseline));
+/// assert_eq!(found[0].rules(), [Rule::HostNetwork, Rule::HostPorts]);
+/// assert_eq!(found[0].violations[1].container.as_deref(), Some("web"));
+///
+/// assert!(denylens::parse(r#"pods is forbidden: User "ci" cannot list resource "pods""#).is_empty());
+/// ```
+pub fn parse(text: &str) -> Vec<Refusal> {
+    scan(text).found.into_iter().map(|(refusal, _)| refusal).collect()
+}
+
+/// The denials of a text with their places in it, so that a reader can look at what surrounds them.
+pub struct Scan<'a> {
+    /// The cleaned text.
+    pub text: std::borrow::Cow<'a, str>,
+    pub found: Vec<(Refusal, Range<usize>)>,
+}
+
+/// What an anchor's parser is given.
+struct Site<'a> {
+    /// The cleaned text, up to where this message must have ended.
+    text: &'a str,
+    /// Where the text that no earlier message took begins.
+    floor: usize,
+    anchor: Range<usize>,
+}
+
+impl<'a> Site<'a> {
+    /// How far back a parser may look. It keeps the time linear, and is above any name or log header.
+    const MAX_LOOK_BACK: usize = 512;
+
+    fn before(&self) -> &'a str {
+        let from = self.text.ceil_char_boundary(self.anchor.start.saturating_sub(Self::MAX_LOOK_BACK));
+        &self.text[from.max(self.floor)..self.anchor.start]
+    }
+
+    fn anchored(&self) -> &'a str {
+        &self.text[self.anchor.start..]
+    }
+
+    fn after(&self) -> &'a str {
+        &self.text[self.anchor.end..]
+    }
+
+    /// From the anchor to where a parser stopped and left `rest`.
+    fn span_to(&self, rest: &str) -> Range<usize> {
+        self.anchor.start..self.text.len() - rest.len()
+    }
+}
+
+/// A message's body and where it lies.
+type Parsed = Option<(Refusal, Range<usize>)>;
+
+/// What earlier anchors of the same text say about later messages.
+#[derive(Default)]
+struct Preamble {
+    /// The last `is forbidden:`.
+    envelope: Option<Range<usize>>,
+    /// The end of the last phrase that says that what follows refused nothing.
+    disclaimer: Option<usize>,
+    /// The last phrase that says that an `exec` was refused.
+    exec: Option<Range<usize>>,
+    audit_annotation: bool,
+    relabelling: Option<psa::Relabelling>,
+}
+
+/// A disclaimer covers a message that starts this soon after it.
+const DISCLAIMER_REACH: usize = 400;
+
+pub fn scan(text: &str) -> Scan<'_> {
+    let cleaned = Cleaned::new(text);
+    let hits = anchor::find(&cleaned.text);
+    let (mut found, mut floor, mut preamble) = (Vec::new(), 0, Preamble::default());
+    let mut next_headline = 0;
+    for (index, hit) in hits.iter().enumerate() {
+        if hit.span.start < floor {
+            continue;
+        }
+        // A cut-off message must not run on into the next one. Free text may quote one, so it is not held back.
+        while hits.get(next_headline).is_some_and(|next| next_headline <= index || !next.anchor.is_headline()) {
+            next_headline += 1;
+        }
+        let next = hits.get(next_headline).filter(|_| !hit.anchor.has_free_text());
+        let enveloped =
+            preamble.envelope.clone().filter(|envelope| adjoins(&cleaned.text, envelope.end, hit.span.start));
+        let limit = next.map_or(cleaned.text.len(), |next| next.span.start);
+        let limit = limit.min(cleaned.enclosing_quote(hit.span.end, enveloped.is_some()));
+        let site = Site { text: &cleaned.text[..limit], floor, anchor: hit.span.clone() };
+        let Some((mut refusal, mut span)) = read(hit, &site, enveloped.is_some(), &mut preamble) else { continue };
+        if let Some(envelope) = enveloped.filter(|envelope| envelope.start >= floor) {
+            span.start = envelope::read(&Site { anchor: envelope, ..site }, &mut refusal);
+        }
+        floor = span.end;
+        refusal.exec = preamble.exec.take().is_some_and(|exec| adjoins(&cleaned.text, exec.end, span.start));
+        if preamble.disclaimer.take().is_none_or(|end| span.start > end + DISCLAIMER_REACH) {
+            refusal.message = phrase::one_line(&cleaned.text[span.clone()]);
+            found.push((refusal, span));
+        }
+    }
+    Scan { text: cleaned.text, found }
+}
+
+/// Whether only spacing, or the bracket of a list of errors, lies between two places.
+fn adjoins(text: &str, end: usize, start: usize) -> bool {
+    text.get(end..start).is_some_and(|gap| gap.len() < 200 && gap.chars().all(|c| c.is_whitespace() || c == '['))
+}
+
+fn read(hit: &Hit, site: &Site, enveloped: bool, preamble: &mut Preamble) -> Parsed {
+    match hit.anchor {
+        Anchor::Envelope => preamble.envelope = Some(hit.span.clone()),
+        Anchor::Disclaimer => preamble.disclaimer = Some(hit.span.end),
+        Anchor::Exec => preamble.exec = Some(hit.span.clone()),
+        Anchor::AuditAnnotation => preamble.audit_annotation = true,
+        Anchor::Relabelling => return psa::relabelling(site, &mut preamble.relabelling),
+        Anchor::Violates => return psa::violates(site),
+        Anchor::WouldViolate => return psa::would_violate(site, preamble.audit_annotation),
+        Anchor::Check => return psa::bare_checks(site, preamble.audit_annotation, preamble.relabelling.as_ref()),
+        Anchor::InlineVolume => return psa::inline_volume(site),
+        Anchor::List(mechanism) => return Some(scc::list(site, mechanism)),
+        Anchor::ListEntry => return scc::headless_list(site),
+        Anchor::Sentence(mechanism, rule) => return Some(scc::sentence(site, mechanism, rule)),
+        Anchor::Kubelet(rule) => return kubelet::refusal(site, rule),
+        Anchor::Webhook => return others::webhook(site),
+        Anchor::Policy => return others::policy(site),
+        Anchor::Quota => return others::quota(site),
+        Anchor::LimitRange => return others::limit_range(site),
+        Anchor::ServiceAccount => return others::service_account(site, enveloped),
+    }
+    None
+}

@@ -1,0 +1,123 @@
+//! Parsers for words that may be wrapped anywhere and typed in any letter case.
+
+use nom::bytes::complete::take_while_m_n;
+use nom::character::complete::{char, multispace0};
+use nom::error::{Error, ErrorKind};
+use nom::sequence::{delimited, preceded};
+use nom::{IResult, Parser};
+
+/// Longer than any name or value in a message. Bounds like this one keep the time linear.
+const MAX_QUOTED_LEN: usize = 512;
+
+pub fn no_match<T>(input: &str) -> IResult<&str, T> {
+    Err(nom::Err::Error(Error::new(input, ErrorKind::Tag)))
+}
+
+/// The text in lower case and without whitespace.
+pub fn squeezed(text: &str) -> Vec<u8> {
+    let mut out = vec![0; text.len()];
+    let mut len = 0;
+    for byte in text.bytes() {
+        out[len] = byte.to_ascii_lowercase();
+        len += usize::from(byte > b' ');
+    }
+    out.truncate(len);
+    out
+}
+
+/// Matches `words`, which are ASCII, whatever the spacing and case.
+pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, ()> + Copy {
+    move |input| {
+        let (bytes, mut at) = (input.as_bytes(), 0);
+        for wanted in words.bytes().filter(|byte| *byte != b' ') {
+            while bytes.get(at).is_some_and(|byte| *byte <= b' ') {
+                at += 1;
+            }
+            if !bytes.get(at).is_some_and(|byte| byte.eq_ignore_ascii_case(&wanted)) {
+                return no_match(input);
+            }
+            at += 1;
+        }
+        Ok((&input[at..], ()))
+    }
+}
+
+/// Splits `text` around the first place where `words` match.
+pub fn split_at_phrase<'a>(text: &'a str, words: &'static str) -> Option<(&'a str, &'a str)> {
+    let first = *words.as_bytes().first()?;
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text.as_bytes())
+        .find_map(|at| Some((&text[..at], phrase(words)(&text[at..]).ok()?.0)))
+}
+
+pub fn says(text: &str, words: &'static str) -> bool {
+    split_at_phrase(text, words).is_some()
+}
+
+/// `text` without its closing `words`, if it has them.
+pub fn strip_closing<'a>(text: &'a str, words: &str) -> Option<&'a str> {
+    words
+        .chars()
+        .rev()
+        .filter(|c| *c != ' ')
+        .try_fold(text, |rest, wanted| rest.trim_end().strip_suffix(|c: char| c.eq_ignore_ascii_case(&wanted)))
+}
+
+/// A name between two of `mark`, with any wrap taken out.
+pub fn name_in<'a>(mark: char) -> impl Parser<&'a str, Output = String, Error = Error<&'a str>> {
+    let inner = take_while_m_n(0, MAX_QUOTED_LEN, move |c| c != mark);
+    preceded(multispace0, delimited(char(mark), inner, char(mark))).map(unwrapped)
+}
+
+/// `"web"`
+pub fn quoted_name(input: &str) -> IResult<&str, String> {
+    name_in('"').parse(input)
+}
+
+/// `openshift-dns`: a name that stands without quotes
+pub fn bare_name(input: &str) -> IResult<&str, &str> {
+    preceded(multispace0, take_while_m_n(1, MAX_QUOTED_LEN, is_name_char)).parse(input)
+}
+
+pub fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '.' | '_')
+}
+
+/// Splits off the word that `text` ends in.
+pub fn last_word(text: &str) -> (&str, &str) {
+    let text = text.trim_end();
+    text.split_at(text.trim_end_matches(is_name_char).len())
+}
+
+/// Splits off the `"quoted name"` that `text` ends in.
+pub fn last_quoted(text: &str) -> Option<(&str, String)> {
+    let (rest, name) = text.trim_end().strip_suffix('"')?.rsplit_once('"')?;
+    Some((rest, unwrapped(name)))
+}
+
+/// Splits `text` at the end of its first line.
+pub fn first_line(text: &str) -> (&str, &str) {
+    text.split_at(memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len()))
+}
+
+/// The text without whitespace, for names and paths, which hold none of their own.
+pub fn unwrapped(text: &str) -> String {
+    if text.bytes().all(|byte| byte > b' ') { text.to_owned() } else { text.split_whitespace().collect() }
+}
+
+/// The text with each line break, and the indentation around it, as one space.
+pub fn one_line(text: &str) -> String {
+    if !text.contains('\n') {
+        return text.trim().to_owned();
+    }
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// [`one_line`], or nothing for a blank text.
+pub fn some_text(text: &str) -> Option<String> {
+    Some(one_line(text)).filter(|text| !text.is_empty())
+}
+
+/// Whether someone left part of the text out.
+pub fn has_ellipsis(text: &str) -> bool {
+    text.contains('…') || text.contains("...")
+}
