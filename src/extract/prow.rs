@@ -1,0 +1,173 @@
+//! The files in which Prow and ci-operator describe a run. Their place in the run, not their content, says which is which.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::damage::Damage;
+use super::layout::{Layout, file_name};
+use super::release::repo_of;
+use crate::model::Time;
+use crate::model::evidence::{Evidence, ImageList, PayloadImage, ProwFacts};
+
+pub const STARTED: &str = "started.json";
+pub const FINISHED: &str = "finished.json";
+pub const PROW_JOB: &str = "prowjob.json";
+pub const RELEASE_IMAGES: &str = "artifacts/release/artifacts/release-images-latest";
+
+pub(super) enum File {
+    Started,
+    Finished,
+    ProwJob,
+    Images,
+    /// gather-extra's `releaseinfo.json`, which has the images of the version that the cluster ended on.
+    ReleaseInfo,
+}
+
+impl File {
+    pub fn at(path: &str, layout: &Layout) -> Option<Self> {
+        Some(match (path.trim_end_matches(".gz"), file_name(path)) {
+            (STARTED, _) if layout.is_prow_run() => Self::Started,
+            (FINISHED, _) if layout.is_prow_run() => Self::Finished,
+            (PROW_JOB, _) if layout.is_prow_run() => Self::ProwJob,
+            (_, "release-images-latest") => Self::Images,
+            (_, "releaseinfo.json") => Self::ReleaseInfo,
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn read(file: File, json: &[u8], evidence: &mut Evidence) -> Result<(), Damage> {
+    match (file, &mut evidence.prow) {
+        (File::Images, _) => evidence.release = Some(images(serde_json::from_slice(json)?)),
+        (File::ReleaseInfo, _) if evidence.release.is_none() => {
+            evidence.release = Some(images(serde_json::from_slice::<ReleaseInfo>(json)?.references));
+        }
+        (File::Started, Some(facts)) => {
+            let started: Value = serde_json::from_slice(json)?;
+            facts.started_at = seconds(&started).or(facts.started_at);
+            let repo = started["repos"].as_object().and_then(|repos| repos.keys().next());
+            let pull = repo.zip(started["pull"].as_str()).map(|(repo, number)| format!("{repo}#{number}"));
+            facts.pull_request = facts.pull_request.take().or(pull);
+        }
+        (File::Finished, Some(facts)) => {
+            let finished: Value = serde_json::from_slice(json)?;
+            let passed = finished["passed"].as_bool().map(|passed| if passed { "success" } else { "failure" });
+            facts.finished_at = seconds(&finished).or(facts.finished_at);
+            facts.result = finished["result"].as_str().or(passed).map(str::to_lowercase).or(facts.result.take());
+        }
+        (File::ProwJob, Some(facts)) => prow_job(&serde_json::from_slice(json)?, facts),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The time in a `finished.json`.
+pub fn finished_at(file: &mut dyn std::io::Read) -> Option<Time> {
+    seconds(&serde_json::from_reader(super::decode::as_utf8(super::decode::Decoded::new(file, 1 << 20))).ok()?)
+}
+
+fn seconds(file: &Value) -> Option<Time> {
+    Time::from_timestamp(file["timestamp"].as_i64()?, 0)
+}
+
+/// Fills in the facts. Where `started.json` and `finished.json` have them too, those win.
+fn prow_job(job: &Value, facts: &mut ProwFacts) {
+    let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let time = |value: &Value| value.as_str().and_then(|time| time.parse().ok());
+    let (metadata, spec, status) = (&job["metadata"], &job["spec"], &job["status"]);
+    let note = |name: &str| text(&metadata["annotations"][format!("release.openshift.io/{name}")]);
+    let variables = spec["pod_spec"]["containers"][0]["env"].as_array().into_iter().flatten();
+    let pull_specs = variables.filter_map(|variable| {
+        let name =
+            variable["name"].as_str().filter(|name| name.starts_with("RELEASE_IMAGE_") && name.ends_with("LATEST"));
+        Some(name.and(variable["value"].as_str())?.rsplit(':').next()?.to_owned())
+    });
+    facts.versions = note("tag")
+        .into_iter()
+        .chain(text(&metadata["labels"]["release.openshift.io/payload"]))
+        .chain(pull_specs)
+        .collect();
+    (facts.upgrade_from, facts.architecture) = (note("from-tag"), note("architecture"));
+    (facts.job, facts.job_type, facts.url) = (text(&spec["job"]), text(&spec["type"]), text(&status["url"]));
+    facts.build_id = text(&status["build_id"]).or(text(&metadata["labels"]["prow.k8s.io/build-id"]));
+    facts.started_at = facts.started_at.or(time(&status["startTime"]));
+    facts.finished_at = facts.finished_at.or(time(&status["completionTime"]));
+    let state =
+        text(&status["state"]).filter(|state| ["success", "failure", "aborted", "error"].contains(&state.as_str()));
+    facts.result = facts.result.take().or(state);
+    // A payload test is a periodic job whose extra refs hold the pull request.
+    let mut refs = [&spec["refs"]].into_iter().chain(spec["extra_refs"].as_array().into_iter().flatten());
+    let pull = refs.find_map(|refs| {
+        Some(format!("{}/{}#{}", refs["org"].as_str()?, refs["repo"].as_str()?, refs["pulls"][0]["number"].as_u64()?))
+    });
+    facts.pull_request = pull.or(facts.pull_request.take());
+}
+
+#[derive(Deserialize)]
+struct ReleaseInfo {
+    references: ImageStream,
+}
+
+#[derive(Deserialize)]
+struct ImageStream {
+    metadata: Option<Named>,
+    spec: Tags,
+}
+
+#[derive(Deserialize)]
+struct Tags {
+    tags: Option<Vec<Tag>>,
+}
+
+#[derive(Deserialize)]
+struct Tag {
+    name: String,
+    from: Option<Named>,
+    annotations: Option<Source>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: Option<String>,
+}
+
+#[derive(Deserialize, Default)]
+struct Source {
+    #[serde(rename = "io.openshift.build.source-location")]
+    location: Option<String>,
+    #[serde(rename = "io.openshift.build.commit.id")]
+    commit: Option<String>,
+}
+
+fn images(stream: ImageStream) -> ImageList {
+    let image = |tag: Tag| {
+        let source = tag.annotations.unwrap_or_default();
+        PayloadImage {
+            name: tag.name,
+            repo: source.location.as_deref().and_then(repo_of),
+            commit_id: source.commit.filter(|commit| !commit.is_empty()),
+            digest: tag.from.and_then(|from| Some(from.name?.split_once('@')?.1.to_owned())),
+        }
+    };
+    let images = stream.spec.tags.into_iter().flatten().map(image).collect();
+    ImageList { version: stream.metadata.and_then(|metadata| metadata.name), images }
+}
+
+/// The Prow pages of an aggregator's children, from the YAML that its JUnit file quotes.
+pub fn aggregated_runs(junit: &mut dyn std::io::Read) -> Result<Vec<String>, impl std::error::Error + use<>> {
+    let mut text = super::decode::as_utf8(super::decode::Decoded::new(junit, u64::MAX));
+    let mut window = super::window::Window::new(&mut text, false);
+    let mut urls = std::collections::BTreeSet::new();
+    while let Some(len) = window.line(super::limits::MAX_RECORD_BYTES)? {
+        for after in String::from_utf8_lossy(&window.view()[..len]).split("humanurl:").skip(1) {
+            let url = after
+                .trim_start()
+                .trim_start_matches(['"', '\''])
+                .split(|c: char| c.is_whitespace() || "&<\"'".contains(c))
+                .next();
+            urls.extend(url.map(str::to_owned));
+        }
+        window.consume(len);
+    }
+    window.into_result().map(|()| urls.into_iter().collect())
+}

@@ -1,0 +1,121 @@
+//! A sliding view of a stream, through one buffer that grows only for a record that does not fit.
+
+use std::io::{ErrorKind, Read};
+
+use super::damage::Damage;
+
+/// Small enough to stay in the processor's cache between the read and the search.
+const INITIAL_LEN: usize = 256 << 10;
+
+pub struct Window<'a> {
+    source: &'a mut dyn Read,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    ended: bool,
+    /// A failed read looks like the end of the stream, so that parsers keep what came before it.
+    failure: Option<Damage>,
+    hasher: Option<twox_hash::XxHash3_128>,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(source: &'a mut dyn Read, hashed: bool) -> Self {
+        let hasher = hashed.then(twox_hash::XxHash3_128::new);
+        Self { source, buffer: vec![0; INITIAL_LEN], start: 0, end: 0, ended: false, failure: None, hasher }
+    }
+
+    /// The bytes that were read and not yet consumed.
+    pub fn view(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+
+    pub fn consume(&mut self, len: usize) {
+        self.start += len;
+    }
+
+    /// Adds bytes to the view until the buffer is full. False at the end of the stream.
+    pub fn extend(&mut self) -> bool {
+        if self.ended {
+            return false;
+        }
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
+        // Doubling keeps a search that starts over after each call linear.
+        if self.end > self.buffer.len() / 2 {
+            self.buffer.resize(self.buffer.len() * 2, 0);
+        }
+        let before = self.end;
+        while !self.ended && self.end < self.buffer.len() {
+            match self.source.read(&mut self.buffer[self.end..]) {
+                Ok(0) => self.ended = true,
+                Ok(len) => self.end += len,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => (self.ended, self.failure) = (true, Some(error.into())),
+            }
+        }
+        if let Some(hasher) = &mut self.hasher {
+            hasher.write(&self.buffer[before..self.end]);
+        }
+        self.end > before
+    }
+
+    /// Extends the view until `measure` gives a length. `None` if the stream ends first.
+    pub fn until(
+        &mut self,
+        what: &str,
+        limit: usize,
+        mut measure: impl FnMut(&[u8]) -> Result<Option<usize>, Damage>,
+    ) -> Result<Option<usize>, Damage> {
+        loop {
+            let len = measure(self.view())?;
+            if len.unwrap_or(self.view().len()) > limit {
+                return Err(Damage::over(what, limit as u64));
+            }
+            if len.is_some() || !self.extend() {
+                return Ok(len);
+            }
+        }
+    }
+
+    /// The length of the next line with its line feed, or `None` at the end.
+    pub fn line(&mut self, limit: usize) -> Result<Option<usize>, Damage> {
+        let len = self.until("a line", limit, |bytes| Ok(memchr::memchr(b'\n', bytes).map(|at| at + 1)))?;
+        Ok(len.or(Some(self.view().len()).filter(|len| *len > 0)))
+    }
+
+    /// All that is left.
+    pub fn whole(&mut self, limit: usize) -> Result<&[u8], Damage> {
+        self.until("its size", limit, |_| Ok(None))?;
+        Ok(self.view())
+    }
+
+    /// Skips whitespace, and gives the byte after it.
+    pub fn next_visible(&mut self) -> Option<u8> {
+        loop {
+            self.start = self.end - self.view().trim_ascii_start().len();
+            if self.start < self.end || !self.extend() {
+                return self.view().first().copied();
+            }
+        }
+    }
+
+    pub fn hash(&self) -> u128 {
+        self.hasher.as_ref().map_or(0, |hasher| hasher.finish_128())
+    }
+
+    /// Whether the stream itself was sound, as far as it was read.
+    pub fn into_result(self) -> Result<(), Damage> {
+        self.failure.map_or(Ok(()), Err)
+    }
+}
+
+impl Read for Window<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.view().is_empty() {
+            self.extend();
+        }
+        let len = self.view().read(buffer)?;
+        self.consume(len);
+        Ok(len)
+    }
+}

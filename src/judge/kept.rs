@@ -1,0 +1,75 @@
+//! The rows that are kept for context: conditions, namespaces and events.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::case::{Case, folded};
+use super::saturating;
+use crate::grammar::may_hold_denial;
+use crate::model::KeptEvents;
+use crate::model::evidence::{Carrier, Cluster, KubeEvent, When};
+use crate::model::rows::{Condition, Event, Namespace, RunRows};
+
+pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, cases: &[Case]) {
+    let run_id = &rows.run.run_id;
+    rows.conditions.extend(cluster.conditions.iter().map(|((kind, name, r#type), condition)| Condition {
+        run_id: run_id.clone(),
+        cluster_name: cluster_name.to_owned(),
+        kind: kind.clone(),
+        name: name.clone(),
+        r#type: r#type.clone(),
+        status: condition.status.clone(),
+        reason: condition.reason.clone(),
+        message: condition.message.clone(),
+        changed_at: condition.changed_at,
+    }));
+    let denied: HashSet<&str> = cases.iter().filter_map(|case| case.namespace).collect();
+    let namespaces =
+        cluster.namespaces.iter().filter(|(name, _)| denied.contains(name.as_str()) || folded(name, cluster).is_none());
+    rows.namespaces.extend(namespaces.map(|(name, state)| Namespace {
+        run_id: run_id.clone(),
+        cluster_name: cluster_name.to_owned(),
+        namespace: name.clone(),
+        enforce: state.pod_security("enforce").map(str::to_owned),
+        enforce_version: state.pod_security("enforce-version").map(str::to_owned),
+        warn: state.pod_security("warn").map(str::to_owned),
+        audit: state.pod_security("audit").map(str::to_owned),
+        uid_range: state.scc_range("uid-range").map(str::to_owned),
+        mcs: state.scc_range("mcs").map(str::to_owned),
+    }));
+    rows.events.extend(events(cluster, cases, rows.run.kept_events).map(|event| Event {
+        run_id: run_id.clone(),
+        cluster_name: cluster_name.to_owned(),
+        namespace: event.namespace.clone(),
+        kind: event.object.as_ref().map(|object| object.kind.clone()),
+        name: event.object.as_ref().map(|object| object.name.clone()),
+        r#type: event.severity.clone(),
+        reason: event.reason.clone(),
+        message: event.message.clone(),
+        count: saturating(event.count),
+        first_seen: event.first_seen.and_then(When::time),
+        last_seen: event.last_seen.and_then(When::time),
+    }));
+}
+
+/// Each event once, in its latest state. Copies without a UID count only where there are no originals.
+fn events<'a>(cluster: &'a Cluster, cases: &[Case<'a>], kept: KeptEvents) -> impl Iterator<Item = &'a KubeEvent> {
+    let has_originals = cluster.events.iter().any(|event| event.carrier == Carrier::Event);
+    let carrier = if has_originals { Carrier::Event } else { Carrier::EventCopy };
+    let of_breakages = cases.iter().flat_map(|case| &case.family.events).map(|(_, event)| *event);
+    let asked_for = cluster.events.iter().filter(|event| match kept {
+        KeptEvents::All => true,
+        KeptEvents::Warnings if event.severity.as_deref() == Some("Warning") => true,
+        _ => event.object.is_none() && may_hold_denial(event.message.as_bytes()),
+    });
+    let mut latest = BTreeMap::new();
+    for event in of_breakages.chain(asked_for).filter(|event| event.carrier == carrier) {
+        let identity = event.uid.as_ref().ok_or((&event.object, &event.message, event.last_seen));
+        let known: &mut &KubeEvent = latest.entry((&event.namespace, identity)).or_insert(event);
+        if known.count < event.count {
+            *known = event;
+        }
+    }
+    let mut events: Vec<_> = latest.into_values().collect();
+    events.sort();
+    events.into_iter()
+}
