@@ -1,0 +1,184 @@
+//! One run, from its address to its rows.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use tokio::sync::Semaphore;
+
+use super::refresh::Request;
+use super::remote::RemoteRun;
+use super::{Options, damage_warnings};
+use crate::extract::layout::{self, Layout};
+use crate::extract::{Extractor, prow};
+use crate::judge::{Origin, judge};
+use crate::model::evidence::Evidence;
+use crate::model::rows::Run;
+use crate::model::{ArtifactStatus, KeptEvents, Time, job};
+use crate::schema::Entry;
+use crate::source::gcs::Gcs;
+use crate::source::{Place, RunAddress, local};
+
+pub enum Read {
+    Done(Box<Done>),
+    Unfinished,
+    OutsideWindow,
+}
+
+pub struct Done {
+    pub run: Run,
+    pub entry: Entry,
+    pub images: Option<Entry>,
+    pub breakages: usize,
+    pub warnings: Vec<String>,
+    /// An artifact that the stored run read whole, and this reading did not.
+    pub lost_artifact: Option<String>,
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub struct Reader {
+    pub gcs: Arc<Gcs>,
+    options: Options,
+    /// Many runs may wait for the network, but only as many are parsed as there are cores. That bounds memory.
+    parsers: Semaphore,
+}
+
+impl Reader {
+    pub fn new(gcs: Arc<Gcs>, options: Options) -> Self {
+        Self { gcs, options, parsers: Semaphore::new(cores()) }
+    }
+
+    pub async fn compute<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let _parser = self.parsers.acquire().await?;
+        tokio::task::spawn_blocking(work).await.context("denylens failed on this run's artifacts; please report it")?
+    }
+
+    pub async fn read(&self, address: &RunAddress, request: Request) -> Result<Read> {
+        let origin = Origin {
+            job: address.job.clone(),
+            build_id: address.build_id.clone(),
+            url: address.to_string(),
+            read_with: request.with.clone(),
+            kept_events: Some(request.kept_events),
+        };
+        let (window, place) = ((self.options.since, self.options.until), address.place.clone());
+        if !address.is_remote() {
+            return self.compute(move || read_local(&place, origin, &request, window)).await;
+        }
+        let Some(mut run) = RemoteRun::locate(self, address).await? else { return Ok(Read::Unfinished) };
+        if ended_before(window.0, address.build_id.as_deref(), || run.finished_at()) {
+            return Ok(Read::OutsideWindow);
+        }
+        let origin = Origin { url: run.page(), ..origin };
+        let finish = run.gather(&request).await?;
+        self.compute(move || conclude(origin, &finish(), &request, window)).await
+    }
+}
+
+type Window = (Option<Time>, Option<Time>);
+
+/// Whether a run both started and finished before `since`, which spares reading it.
+fn ended_before(since: Option<Time>, build_id: Option<&str>, finished_at: impl FnOnce() -> Option<Time>) -> bool {
+    since.is_some_and(|since| {
+        build_id.and_then(job::build_time).is_none_or(|start| start < since)
+            && finished_at().is_some_and(|end| end < since)
+    })
+}
+
+fn read_local(place: &Place, origin: Origin, request: &Request, window: Window) -> Result<Read> {
+    let evidence = match place {
+        Place::Folder(folder) if !local::is_finished(folder) => return Ok(Read::Unfinished),
+        Place::Folder(folder) => {
+            let finished_at = || prow::finished_at(&mut File::open(folder.join(prow::FINISHED)).ok()?);
+            if ended_before(window.0, origin.build_id.as_deref(), finished_at) {
+                return Ok(Read::OutsideWindow);
+            }
+            let files = local::files(folder)?;
+            let layout = Layout::of_prow_run(files.iter().map(|(name, _)| name.as_str()));
+            extract(Extractor::new(layout, request.kept_events, origin.build_id.is_none()), &files)?
+        }
+        Place::Dump(path) => require_known(&origin.url, read_files(Some(path), request.kept_events)?)?,
+        _ => require_known("standard input", read_files(None, request.kept_events)?)?,
+    };
+    conclude(origin, &evidence, request, window)
+}
+
+/// Reads a dump, or standard input.
+pub fn read_files(path: Option<&Path>, kept_events: KeptEvents) -> Result<Evidence> {
+    let mut extractor = Extractor::new(Layout::of_dump(), kept_events, true);
+    match path {
+        Some(path) => extract(extractor, &local::files(path)?),
+        None => {
+            extractor.read("-", &mut std::io::stdin().lock());
+            Ok(extractor.finish())
+        }
+    }
+}
+
+fn extract(mut extractor: Extractor, files: &[(String, PathBuf)]) -> Result<Evidence> {
+    for (name, path) in files.iter().filter(|(name, _)| !layout::is_of_build_cluster(name)) {
+        // A file that cannot be opened may be fine, so it fails the run instead of being stored as damaged.
+        extractor.read(name, &mut File::open(path).with_context(|| format!("cannot read {}", path.display()))?);
+    }
+    Ok(extractor.finish())
+}
+
+/// A dump that holds nothing known is a mistake, not a run.
+fn require_known(name: &str, evidence: Evidence) -> Result<Evidence> {
+    if evidence.content_hash != 0 {
+        return Ok(evidence);
+    }
+    let problem = evidence
+        .artifacts
+        .iter()
+        .find_map(|artifact| artifact.problem.as_ref())
+        .filter(|_| evidence.artifacts.len() == 1);
+    match (problem, &evidence.unrecognised[..]) {
+        (Some(problem), _) => bail!("{name} cannot be read: {problem}"),
+        (None, []) => bail!("{name} holds no files to read"),
+        (None, [first, ..]) => bail!(
+            "{name} holds no denial and no kind of artifact that denylens knows ({first}); it reads events, Kubernetes objects, must-gathers, intervals, JUnit, logs and audit logs"
+        ),
+    }
+}
+
+fn conclude(origin: Origin, evidence: &Evidence, request: &Request, (since, until): Window) -> Result<Read> {
+    let rows = judge(origin, evidence);
+    let run = &rows.run;
+    let too_early = since.zip(run.finished_at.max(run.started_at)).is_some_and(|(since, end)| end < since);
+    if too_early
+        || until.zip(run.started_at).is_some_and(|(until, start)| start >= until)
+        || run.job.as_deref().is_some_and(job::is_aggregator)
+    {
+        return Ok(Read::OutsideWindow);
+    }
+    let whole: std::collections::HashSet<&str> = rows
+        .artifacts
+        .iter()
+        .filter(|artifact| artifact.status == ArtifactStatus::Ok)
+        .map(|artifact| artifact.path.trim_end_matches(".gz"))
+        .collect();
+    // Which members of an archive have rows depends on what the reader finds in them, so only a damaged one counts.
+    let is_lost = |path: &&String| {
+        !whole.contains(path.trim_end_matches(".gz"))
+            && (!path.contains('!') || rows.artifacts.iter().any(|artifact| artifact.path == **path))
+    };
+    let mut warnings = damage_warnings(&rows, &evidence.unrecognised);
+    if evidence.clusters.values().any(|cluster| cluster.cluster_ids.len() > 1) {
+        warnings.push("it holds dumps of several clusters, which were read as one; ingest each on its own".to_owned());
+    }
+    let (entry, images) = Entry::of_run(&rows)?;
+    let lost_artifact = request.must_have.iter().find(is_lost).cloned();
+    Ok(Read::Done(Box::new(Done {
+        entry,
+        images,
+        breakages: rows.breakages.len(),
+        warnings,
+        lost_artifact,
+        run: rows.run,
+    })))
+}

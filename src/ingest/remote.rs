@@ -1,0 +1,224 @@
+//! Which of a remote run's thousands of objects to fetch, and when.
+
+use std::collections::BTreeSet;
+use std::io::Seek;
+
+use anyhow::{Context, Result, anyhow, bail};
+use futures::future::try_join_all;
+
+use super::read::Reader;
+use super::refresh::Request;
+use crate::extract::layout::{self, Layout};
+use crate::extract::{Extractor, prow};
+use crate::model::evidence::Evidence;
+use crate::model::{ArtifactKind, ArtifactStatus, Time};
+use crate::source::gcs::{self, Gcs, Scope};
+use crate::source::http::{Body, Fault};
+use crate::source::locate::{self, LINKS, Source};
+use crate::source::{Place, RunAddress};
+
+/// The files of gather-extra that every run gives.
+const ALWAYS: [&str; 4] = ["events.json", "clusterversion.json", "clusteroperators.json", "namespaces.json"];
+/// The large ones, and those that only a denial needs.
+const FOR_DENIALS: [&str; 11] = [
+    "replicasets.json",
+    "deployments.json",
+    "daemonsets.json",
+    "statefulsets.json",
+    "jobs.json",
+    "cronjobs.json",
+    "replicationcontrollers.json",
+    "pods.json",
+    "subscriptions.json",
+    "catalogsources.json",
+    "featuregate.json",
+];
+/// How many artifacts of one run are held before they are read.
+const FETCHED_AT_ONCE: usize = 12;
+
+/// A finished run in a bucket.
+pub struct RemoteRun<'a> {
+    reader: &'a Reader,
+    bucket: String,
+    folder: String,
+    finished: Body,
+}
+
+/// A fault with the bucket that it is about, and what to do if that is closed.
+pub fn explain(fault: Fault, bucket: &str) -> anyhow::Error {
+    match fault {
+        Fault::Closed(status) => anyhow!(
+            "the bucket {bucket} is closed to this caller (HTTP {status}); for a private bucket put an access token in DENYLENS_GCS_TOKEN"
+        ),
+        fault => fault.into(),
+    }
+}
+
+enum Found {
+    Finished(String, Body),
+    Running,
+    Nothing,
+}
+
+/// The bucket and the folder of a run with its `finished.json`, or `None` if it has not finished.
+pub async fn find_finished(gcs: &Gcs, address: &RunAddress) -> Result<Option<(String, String, Body)>> {
+    let (Place::Bucket { bucket: named, .. } | Place::Unlisted { bucket: named }) = &address.place else {
+        bail!("{address} is in no bucket")
+    };
+    let mut refusal = None;
+    for bucket in gcs::candidates(named) {
+        match look_in(gcs, bucket, address).await {
+            Ok(Found::Finished(folder, body)) => return Ok(Some((bucket.to_owned(), folder, body))),
+            Ok(Found::Running) => return Ok(None),
+            Ok(Found::Nothing) => {}
+            Err(fault @ Fault::Closed(_)) => drop(refusal.get_or_insert(explain(fault, bucket))),
+            Err(fault) => return Err(fault.into()),
+        }
+    }
+    Err(refusal.unwrap_or_else(|| {
+        anyhow!("there is no such run in the bucket {named}; check the URL, or the run may have expired")
+    }))
+}
+
+async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Found, Fault> {
+    let (job, id) = (address.job.as_deref().unwrap_or_default(), address.build_id.as_deref().unwrap_or_default());
+    let job_folder = match &address.place {
+        Place::Bucket { job_folder, .. } => job_folder.clone(),
+        _ => {
+            let link = gcs.download(bucket, &format!("{LINKS}/{job}/{id}.txt")).await?;
+            let target = link.and_then(|link| std::io::read_to_string(std::io::Read::take(link, 4096)).ok());
+            // The link is artifact text, so it may name a folder of this bucket and nothing else.
+            match target
+                .filter(|target| target.starts_with("gs://"))
+                .and_then(|target| locate::parse(target.trim()).ok())
+            {
+                Some(Source::Run(RunAddress { place: Place::Bucket { job_folder, .. }, .. })) => job_folder,
+                _ => format!("logs/{job}"),
+            }
+        }
+    };
+    let folder = format!("{job_folder}/{id}");
+    if let Some(body) = gcs.download(bucket, &format!("{folder}/{}", prow::FINISHED)).await? {
+        return Ok(Found::Finished(folder, body));
+    }
+    let listing = gcs.list(bucket, &folder, Scope::default()).await?;
+    Ok(if listing.files.is_empty() && listing.folders.is_empty() { Found::Nothing } else { Found::Running })
+}
+
+impl<'a> RemoteRun<'a> {
+    pub async fn locate(reader: &'a Reader, address: &RunAddress) -> Result<Option<Self>> {
+        let found = find_finished(&reader.gcs, address).await?;
+        Ok(found.map(|(bucket, folder, finished)| Self { reader, bucket, folder, finished }))
+    }
+
+    pub fn finished_at(&mut self) -> Option<Time> {
+        let time = prow::finished_at(&mut self.finished);
+        self.finished.rewind().ok().and(time)
+    }
+
+    /// The run's page, for a run whose `prowjob.json` gives none.
+    pub fn page(&self) -> String {
+        format!("https://prow.ci.openshift.org/view/gs/{}/{}", self.bucket, self.folder)
+    }
+
+    /// Fetches and reads the artifacts. The last step is returned undone, for the thread that goes on to judge them.
+    pub async fn gather(mut self, request: &Request) -> Result<impl FnOnce() -> Evidence + use<>> {
+        let paths = if request.with.is_empty() { self.gathered_files().await? } else { self.all_files().await? };
+        let gathered = |names: &[&str]| -> Vec<String> {
+            let in_step = |path: &str| {
+                path.split('/').nth(2).is_some_and(layout::is_gather_step) && path.matches('/').count() <= 4
+            };
+            paths.iter().filter(|path| in_step(path) && names.contains(&layout::file_name(path))).cloned().collect()
+        };
+        let mut extractor =
+            Extractor::new(Layout::of_prow_run(paths.iter().map(String::as_str)), request.kept_events, false);
+        extractor.read(prow::FINISHED, &mut self.finished);
+        let mut first: Vec<String> = [prow::STARTED, prow::PROW_JOB, prow::RELEASE_IMAGES].map(str::to_owned).into();
+        first.extend(gathered(&ALWAYS));
+        first.extend(request.with.contains(&ArtifactKind::Logs).then(|| "build-log.txt".to_owned()));
+        first.extend(
+            paths
+                .iter()
+                .filter(|path| layout::heavy_kind(path).is_some_and(|kind| request.with.contains(&kind)))
+                .cloned(),
+        );
+        let mut extractor = self.read(extractor, &first, &paths).await?;
+        let mut second = if extractor.needs_workloads() { gathered(&FOR_DENIALS) } else { Vec::new() };
+        if !extractor.has_images() {
+            second.extend(gathered(&["releaseinfo.json"]));
+        }
+        // The table of events is a separate request to the cluster, so it may be whole where the JSON is not.
+        let tables: Vec<_> =
+            gathered(&ALWAYS[..1]).iter().map(|events| events.replace("events.json", "oc_cmds/events")).collect();
+        second.extend(tables.into_iter().filter(|_| !extractor.has_whole_events()));
+        let fetched: BTreeSet<_> = first.iter().chain(&second).cloned().collect();
+        let before = request
+            .must_have
+            .iter()
+            .filter(|path| !path.contains('!') && *path != prow::FINISHED && !fetched.contains(*path));
+        second.extend(before.cloned());
+        extractor = self.read(extractor, &second, &paths).await?;
+        Ok(move || extractor.finish())
+    }
+
+    async fn read(&self, mut extractor: Extractor, wanted: &[String], listed: &BTreeSet<String>) -> Result<Extractor> {
+        for paths in wanted.chunks(FETCHED_AT_ONCE) {
+            let bodies = try_join_all(paths.iter().map(|path| self.fetch(path, listed.contains(path)))).await?;
+            let paths = paths.to_vec();
+            let read_all = move || {
+                for (path, body) in paths.iter().zip(bodies) {
+                    match body {
+                        Ok(mut body) => extractor.read(path, &mut body),
+                        Err(Some((status, problem))) => extractor.note(path, status, &problem),
+                        Err(None) => {}
+                    }
+                }
+                Ok(extractor)
+            };
+            extractor = self.reader.compute(read_all).await?;
+        }
+        Ok(extractor)
+    }
+
+    /// The body, or what to note instead. A file that was only guessed at needs no note.
+    async fn fetch(&self, path: &str, listed: bool) -> Result<Result<Body, Option<(ArtifactStatus, String)>>> {
+        match self.reader.gcs.download(&self.bucket, &format!("{}/{path}", self.folder)).await {
+            Ok(Some(body)) => Ok(Ok(body)),
+            Ok(None) => Ok(Err(listed.then(|| (ArtifactStatus::Missing, "it was listed, and then gone".to_owned())))),
+            Err(fault @ Fault::TooLarge(_)) => Ok(Err(Some((ArtifactStatus::TooLarge, fault.to_string())))),
+            Err(fault) => Err(explain(fault, &self.bucket)).with_context(|| format!("cannot fetch {path}")),
+        }
+    }
+
+    async fn list(&self, folder: &str, scope: Scope<'_>) -> Result<gcs::Listing> {
+        let listing = self.reader.gcs.list(&self.bucket, &format!("{}/{folder}", self.folder), scope).await;
+        let mut listing =
+            listing.map_err(|fault| explain(fault, &self.bucket)).with_context(|| format!("cannot list {folder}"))?;
+        listing.folders.iter_mut().chain(&mut listing.files).for_each(|name| *name = format!("{folder}/{name}"));
+        Ok(listing)
+    }
+
+    async fn all_files(&self) -> Result<BTreeSet<String>> {
+        let files = self.list("artifacts", Scope { recursive: true, ..Scope::default() }).await?.files;
+        Ok(files.into_iter().filter(|path| !layout::is_of_build_cluster(path)).collect())
+    }
+
+    /// The files of each gather-extra step, found in three listings for a run with one test.
+    async fn gathered_files(&self) -> Result<BTreeSet<String>> {
+        let mut files = BTreeSet::new();
+        let tests = self.list("artifacts", Scope::default()).await?.folders;
+        let not_tests = ["artifacts/release", "artifacts/build-logs", "artifacts/build-resources"];
+        for test in tests.iter().filter(|test| !not_tests.contains(&test.as_str())) {
+            let steps = self.list(test, Scope::default()).await?.folders;
+            for step in steps.iter().filter(|step| layout::is_gather_step(layout::file_name(step))) {
+                let mut found = self.list(&format!("{step}/artifacts"), Scope::default()).await?.files;
+                if found.is_empty() {
+                    // Runs of 2020 have no inner folder.
+                    found = self.list(step, Scope::default()).await?.files;
+                }
+                files.extend(found);
+            }
+        }
+        Ok(files)
+    }
+}
