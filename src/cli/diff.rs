@@ -1,0 +1,61 @@
+use anyhow::Result;
+
+use super::Exit;
+use super::args::{Common, Network, Reading, Triage};
+use super::output::Output;
+use super::prose::tell;
+use crate::model::JobType;
+use crate::query::Session;
+use crate::review::diff::Pair;
+use crate::source::locate::{self, Source};
+
+/// Compare a good payload or run with a bad one, and name suspects
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  denylens diff 4.12.0-0.ci-2022-08-22-055706 4.12.0-0.ci-2022-08-24-061508
+  denylens diff 4.12.0-0.ci-2022-08-22-055706 4.12.0-0.ci-2022-08-24-061508 --images
+  denylens diff https://PROW/view/gs/BUCKET/logs/JOB/GOOD https://PROW/view/gs/BUCKET/logs/JOB/BAD")]
+pub struct Args {
+    /// A stored payload or run id, or a run's or payload's URL or a dump, which is ingested first
+    good: String,
+    /// The same for the bad side
+    bad: String,
+    /// List the images whose commit differs instead
+    #[arg(long, conflicts_with = "gate")]
+    images: bool,
+    #[command(flatten)]
+    triage: Triage,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    network: Network,
+}
+
+pub async fn run(args: Args, common: &Common) -> Result<Exit> {
+    let (store, mut output, known) = (common.store()?, Output::open(common)?, args.triage.known()?);
+    let mut names = [args.good, args.bad];
+    for name in &mut names {
+        match locate::parse(name) {
+            Ok(Source::Release { tag: Some(tag), .. }) => {
+                super::ingest::fetch_all(&store, name, &args.network).await?;
+                *name = tag;
+            }
+            Ok(_) => *name = super::ingest::fetch_one(&store, name, &args.network).await?,
+            Err(error) if name.contains("://") => return Err(error),
+            Err(_) => {}
+        }
+    }
+    let (session, mut selection) = (Session::open(&store, &args.reading.settings()?).await?, args.reading.selection()?);
+    let pair = Pair::find(&session, names).await?;
+    pair.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    if args.images {
+        output.records(&pair.image_changes(&session).await?)?;
+        return output.finish().map(|()| Exit::Done);
+    }
+    if selection.job_types.is_empty() {
+        selection.job_types = JobType::MERGED.into();
+    }
+    let stream = pair.load(&session, &selection).await?;
+    super::regressions::show(&pair.review(&session, &stream, &selection, &known).await?, args.triage.gate, output)
+}

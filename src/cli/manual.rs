@@ -1,0 +1,82 @@
+//! The documentation that is written from the code: completions, the man page and the page of tables.
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::Cli;
+use super::args::Common;
+use super::output::Destination;
+
+/// Print completions for a shell
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  denylens completions bash > ~/.local/share/bash-completion/completions/denylens\n  source <(denylens completions zsh)"
+)]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+/// Print the man page, or the page that describes the tables
+#[derive(clap::Args)]
+#[command(
+    alias = "man",
+    after_help = "Examples:\n  denylens manual | man -l -\n  denylens manual --output ~/.local/share/man/man1/denylens.1\n  denylens manual tables"
+)]
+pub struct Manual {
+    #[arg(default_value = "man")]
+    page: Page,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Page {
+    /// Every command and flag, in roff
+    Man,
+    /// Every table and column, in Markdown
+    Tables,
+}
+
+fn write(text: &[u8], common: &Common) -> Result<()> {
+    Destination::open(common.output.first().map(AsRef::as_ref))?.write_whole(text)
+}
+
+pub fn completions(args: &Completions, common: &Common) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "denylens", &mut script);
+    write(&script, common)
+}
+
+pub fn manual(args: &Manual, common: &Common) -> Result<()> {
+    if let Page::Tables = args.page {
+        return write(crate::query::catalog::markdown().as_bytes(), common);
+    }
+    let (cli, mut page) = (Cli::command().disable_help_subcommand(true), Vec::new());
+    let man = clap_mangen::Man::new(cli.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    man.render_extra_section(&mut page)?;
+    // One page holds every command, each with its own flags and examples under its name.
+    let nested = cli.get_subcommands().flat_map(|command| {
+        let inner =
+            command.get_subcommands().map(move |inner| (format!("{} {}", command.get_name(), inner.get_name()), inner));
+        [(command.get_name().to_owned(), command)].into_iter().chain(inner)
+    });
+    for (name, command) in nested {
+        let (man, mut section) =
+            (clap_mangen::Man::new(command.clone().bin_name(format!("denylens {name}"))), Vec::new());
+        man.render_synopsis_section(&mut section)?;
+        man.render_description_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        man.render_extra_section(&mut section)?;
+        page.extend(
+            format!(
+                ".SH \"DENYLENS {}\"\n{}",
+                name.to_uppercase(),
+                String::from_utf8(section)?.replace(".SH ", ".SS ")
+            )
+            .bytes(),
+        );
+    }
+    write(String::from_utf8(page)?.replace(" EXTRA\n", " EXAMPLES\n").as_bytes(), common)
+}

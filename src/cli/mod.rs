@@ -1,0 +1,173 @@
+//! The command line: the only code that prints, or reads settings. There is one file for each command.
+
+mod args;
+#[cfg(feature = "cluster")]
+mod cluster;
+mod diff;
+mod explain;
+mod flakes;
+mod ingest;
+mod manual;
+mod output;
+mod parse;
+mod prose;
+mod query;
+mod rank;
+mod regressions;
+mod report;
+mod shell;
+mod sql;
+mod store;
+mod table;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use args::Common;
+use clap::{Parser, Subcommand};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+/// Find, rank and explain the pods that Pod Security Admission and SCCs refuse in OpenShift CI.
+#[derive(Parser)]
+#[command(name = "denylens", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  denylens ingest 'gs://test-platform-results-public/logs/periodic-ci-*-nightly-4.20-*' --since 3d
+  denylens rank namespaces
+  denylens regressions
+  oc get events -n shop | denylens parse
+
+Exit status:
+  0  done; damaged artifacts are data, with a warning
+  1  --gate found a regression
+  2  failed
+  3  some runs could not be fetched, and the rest are stored
+  4  --gate had too little data to judge";
+
+#[derive(Subcommand)]
+enum Command {
+    Ingest(ingest::Args),
+    Rank(rank::Args),
+    Explain(explain::Args),
+    Parse(parse::Args),
+    Regressions(regressions::Args),
+    Diff(diff::Args),
+    Flakes(flakes::Args),
+    Report(report::Args),
+    Sql(sql::Args),
+    Query(query::Args),
+    Store(store::Args),
+    #[cfg(feature = "cluster")]
+    Cluster(cluster::Args),
+    /// Run a Ballista scheduler or executor (not in this build)
+    #[cfg(not(feature = "cluster"))]
+    #[command(after_help = "Examples:\n  cargo install --locked --path . --features cluster")]
+    Cluster {
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<String>,
+    },
+    Completions(manual::Completions),
+    Manual(manual::Manual),
+}
+
+/// How a command ended. Scripts depend on these numbers.
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Done = 0,
+    Regression = 1,
+    Failed = 2,
+    Incomplete = 3,
+    InsufficientData = 4,
+}
+
+/// DataFusion plans recursively, and a dev build's frames are large.
+const STACK_BYTES: usize = 16 << 20;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.common.verbose);
+    let result = tokio::runtime::Builder::new_multi_thread()
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()
+        .map_err(Into::into)
+        .and_then(|runtime| {
+            let result = runtime.block_on(run(cli));
+            // An interrupted ingest may leave a thread reading, and nothing needs its result.
+            runtime.shutdown_background();
+            result
+        });
+    let exit = match result {
+        Ok(exit) => exit,
+        Err(error) if output::is_closed_pipe(&error) => Exit::Done,
+        Err(error) => {
+            prose::tell(&format!("denylens: {error:#}"));
+            Exit::Failed
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+async fn run(Cli { command, common }: Cli) -> Result<Exit> {
+    match command {
+        Command::Ingest(args) => return ingest::run(args, &common).await,
+        Command::Regressions(args) => return regressions::run(args, &common).await,
+        Command::Diff(args) => return diff::run(args, &common).await,
+        Command::Report(args) => return report::run(args, &common).await,
+        Command::Rank(args) => rank::run(args, &common).await?,
+        Command::Explain(args) => explain::run(args, &common).await?,
+        Command::Parse(args) => parse::run(&args, &common)?,
+        Command::Flakes(args) => flakes::run(args, &common).await?,
+        Command::Sql(args) => sql::run(args, &common).await?,
+        Command::Query(args) => query::run(args, &common).await?,
+        Command::Store(args) => store::run(args, &common).await?,
+        #[cfg(feature = "cluster")]
+        Command::Cluster(args) => cluster::run(args).await?,
+        #[cfg(not(feature = "cluster"))]
+        Command::Cluster { .. } => {
+            anyhow::bail!("this build has no cluster; install denylens with `--features cluster`")
+        }
+        Command::Completions(args) => manual::completions(&args, &common)?,
+        Command::Manual(args) => manual::manual(&args, &common)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn start_logging(verbose: bool) {
+    // The HTTP libraries are left out, because their debug lines can hold credentials.
+    let (own, ballista) =
+        if verbose { (LevelFilter::DEBUG, LevelFilter::INFO) } else { (LevelFilter::WARN, LevelFilter::OFF) };
+    let targets = Targets::new().with_target("denylens", own).with_target("ballista", ballista);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+    tracing_subscriber::registry().with(lines).with(targets).init();
+}
+
+/// Whether to colour what goes to standard output.
+fn wants_colour() -> bool {
+    std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_has_examples() {
+        let cli = super::Cli::command();
+        cli.clone().debug_assert();
+        for command in cli.get_subcommands().flat_map(|command| command.get_subcommands().chain([command])) {
+            assert!(command.get_after_help().is_some_and(|help| help.to_string().contains("Examples:")), "{command}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use anyhow::Result;
+use datafusion::prelude::DataFrame;
+
+use super::args::{Common, Reading};
+use super::output::Output;
+use super::prose::tell;
+use crate::query::Session;
+
+/// Rank by the runs in which pods were blocked, then by those affected
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  denylens rank namespaces --since 7d
+  denylens rank operators --release 4.20 --platform aws --format csv
+  denylens rank workloads --mechanism all --job-type all --limit 0
+
+Runs count once each. observed_runs is the selected runs whose events were read whole, plus any others
+that show the row's denials. Only periodic and postsubmit runs count, unless --job-type or --run says
+otherwise or the store has none.")]
+pub struct Args {
+    /// What to rank
+    #[arg(ignore_case = true)]
+    key: Key,
+    /// How many rows to show, or 0 for all
+    #[arg(long, default_value_t = 20, value_name = "N")]
+    limit: u32,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+enum Key {
+    #[value(name = "namespaces", alias = "namespace")]
+    Namespace,
+    #[value(name = "operators", alias = "operator")]
+    Operator,
+    #[value(name = "workloads", alias = "workload")]
+    Workload,
+    #[value(name = "rules", alias = "rule")]
+    Rule,
+    #[value(name = "jobs", alias = "job")]
+    Job,
+}
+
+/// The ranking with its first column named after what it ranks.
+pub async fn ranking(session: &Session, by: &str, limit: Option<usize>) -> Result<DataFrame> {
+    Ok(session.ranking(by, limit).await?.with_column_renamed("key", by)?)
+}
+
+pub async fn run(args: Args, common: &Common) -> Result<()> {
+    let mut output = Output::open(common)?;
+    let (session, selection, _) = args.reading.open_merged(&common.store()?).await?;
+    session.select(&selection).await?;
+    let limit = Some(args.limit as usize).filter(|limit| *limit > 0);
+    let mut frame = ranking(&session, args.key.into(), limit).await?;
+    if output.is_for_people() {
+        frame = frame.drop_columns(&["last_run"])?;
+    }
+    let rows = output.frame(&session, frame).await?;
+    let is_for_people = output.is_for_people();
+    output.finish()?;
+    if rows == 0 {
+        // An empty ranking must not read as a clean one.
+        let counts: Vec<(i64, i64)> =
+            session.rows("SELECT count(*), count(*) FILTER (WHERE known) FROM counted_runs").await?;
+        tell(&match counts[..] {
+            [(runs @ 1.., known)] => {
+                format!("note: nothing to rank in {runs} selected runs, of which {known} are observed")
+            }
+            _ => "note: the flags select no run".to_owned(),
+        });
+    } else if is_for_people && Some(rows) == limit {
+        tell("note: there may be more; --limit 0 shows all");
+    }
+    Ok(())
+}

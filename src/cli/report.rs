@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::Exit;
+use super::args::{Common, Reading, Triage};
+use super::output::{self, Destination, extension, is_closed_pipe};
+use super::prose::tell;
+use crate::report::{self, Format, Request};
+
+/// Write the nightly report as HTML, Markdown, JSON or JUnit
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  denylens report --output report.html
+  denylens report --release 4.20 --known known.toml --output report.html report.md junit_denylens.xml
+  denylens report | head -1
+
+The extension of each --output gives its form: .html, .md, .json or .xml. Without one, Markdown goes to
+standard output. The window is the 7 days up to the newest run, unless flags choose another.")]
+pub struct Args {
+    /// More files to write, after --output
+    #[arg(value_name = "FILE")]
+    more_outputs: Vec<PathBuf>,
+    #[command(flatten)]
+    triage: Triage,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn format_of(path: &std::path::Path) -> Result<Format> {
+    Ok(match extension(path).as_str() {
+        "html" | "htm" => Format::Html,
+        "md" | "markdown" => Format::Markdown,
+        "json" => Format::Json,
+        "xml" => Format::Junit,
+        _ => bail!("{} must end in .html, .md, .json or .xml", path.display()),
+    })
+}
+
+pub async fn run(args: Args, common: &Common) -> Result<Exit> {
+    let paths: Vec<_> = common.output.iter().chain(&args.more_outputs).collect();
+    // Opened first, so that a path that cannot be written fails before the work.
+    let mut outputs =
+        paths.iter().map(|path| Ok((format_of(path)?, Destination::open(Some(path))?))).collect::<Result<Vec<_>>>()?;
+    if paths.is_empty() {
+        let format = match common.format {
+            Some(output::Format::Json) => Format::Json,
+            None | Some(output::Format::Markdown | output::Format::Table) => Format::Markdown,
+            _ => bail!("a report is not one table; use --format markdown or json, or --output with .html or .xml"),
+        };
+        outputs.push((format, Destination::open(None)?));
+    }
+    let known = args.triage.known()?;
+    let (session, selection, left_out) = args.reading.open_merged(&common.store()?).await?;
+    let report =
+        report::load(&session, Request { selection, left_out, known: &known, now: chrono::Utc::now() }).await?;
+    for (format, destination) in outputs {
+        match destination.write_whole(report.render(format)?.as_bytes()) {
+            Err(error) if !is_closed_pipe(&error) => return Err(error),
+            _ => {}
+        }
+    }
+    if !paths.is_empty() {
+        tell(&format!(
+            "{}\nWrote {}.",
+            report.verdict,
+            paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
+        ));
+    }
+    Ok(super::regressions::exit_for(report.gate, args.triage.gate))
+}

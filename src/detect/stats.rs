@@ -1,0 +1,105 @@
+//! The exact test, its correction for many signatures, and how many clean runs show a fix.
+
+use statrs::function::beta::inv_beta_reg;
+use statrs::function::factorial::ln_binomial;
+
+/// One job's hits and runs on both sides.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Stratum {
+    pub sample_hits: u32,
+    pub sample_runs: u32,
+    pub baseline_hits: u32,
+    pub baseline_runs: u32,
+}
+
+impl Stratum {
+    pub fn is_matched(&self) -> bool {
+        self.sample_runs > 0 && self.baseline_runs > 0
+    }
+}
+
+/// The chance of at least as many hits in the sample, if within each job a hit is as likely on either side.
+pub fn exact_test(strata: &[Stratum]) -> f64 {
+    let observed: usize = strata.iter().filter(|job| job.is_matched()).map(|job| job.sample_hits as usize).sum();
+    if observed == 0 {
+        return 1.0;
+    }
+    // The distribution of the total so far, whose last entry is "the observed total or more".
+    let (mut total, mut next) = (vec![0.0; observed + 1], vec![0.0; observed + 1]);
+    total[0] = 1.0;
+    for job in strata.iter().filter(|job| job.is_matched()) {
+        let [n, m, hits] = [job.sample_runs, job.baseline_runs, job.sample_hits + job.baseline_hits].map(u64::from);
+        next.fill(0.0);
+        for k in hits.saturating_sub(m)..=hits.min(n) {
+            let chance = (ln_binomial(n, k) + ln_binomial(m, hits - k) - ln_binomial(n + m, hits)).exp();
+            for (before, weight) in total.iter().enumerate() {
+                next[(before + k as usize).min(observed)] += weight * chance;
+            }
+        }
+        std::mem::swap(&mut total, &mut next);
+    }
+    total[observed].min(1.0)
+}
+
+/// Whether the sample has more hits than its share. If not, the test's p-value is far above any threshold.
+pub fn exceeds_share(strata: &[Stratum]) -> bool {
+    let excess = |job: &Stratum| {
+        let share = f64::from(job.sample_runs) / f64::from(job.sample_runs + job.baseline_runs);
+        f64::from(job.sample_hits) - share * f64::from(job.sample_hits + job.baseline_hits)
+    };
+    strata.iter().filter(|job| job.is_matched()).map(excess).sum::<f64>() > 0.0
+}
+
+/// The greatest p-value that Benjamini-Hochberg rejects among `tests`, given the smallest of their p-values.
+pub fn discovery_cutoff(mut p_values: Vec<f64>, tests: usize, rate: f64) -> Option<f64> {
+    p_values.sort_by(f64::total_cmp);
+    // Without the margin, rounding would decide a p-value that is exactly on the line.
+    let passes = |(rank, p): &(usize, f64)| *p <= rate * (rank + 1) as f64 / tests as f64 + 1e-12;
+    p_values.into_iter().enumerate().rfind(passes).map(|(_, p)| p)
+}
+
+/// How many clean runs in a row have a chance of at most 1% at the 95% lower bound of the rate so far.
+pub fn clean_runs_for_fix(hits: u32, runs: u32) -> u32 {
+    let lower_bound = inv_beta_reg(f64::from(hits), f64::from(runs - hits + 1), 0.05);
+    (0.01_f64.ln() / (1.0 - lower_bound).ln()).ceil() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn p_value(jobs: &[[u32; 4]]) -> f64 {
+        let stratum = |&[sample_hits, sample_runs, baseline_hits, baseline_runs]: &[u32; 4]| Stratum {
+            sample_hits,
+            sample_runs,
+            baseline_hits,
+            baseline_runs,
+        };
+        exact_test(&jobs.iter().map(stratum).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_exact_test_gives_the_known_values() {
+        for (jobs, expected) in [
+            (&[[1, 1, 0, 1]][..], 0.5),
+            (&[[4, 10, 3, 50]], 0.011484),
+            (&[[1, 1, 0, 9], [1, 1, 0, 19]], 0.005),
+            // Pooling these two jobs would give 0.00005.
+            (&[[5, 10, 5, 10], [0, 2, 0, 190]], 0.671859),
+            (&[[3, 3, 0, 0]], 1.0),
+        ] {
+            assert!((p_value(jobs) - expected).abs() < 1e-6, "{jobs:?}: {}", p_value(jobs));
+        }
+    }
+
+    #[test]
+    fn benjamini_hochberg_steps_up() {
+        assert_eq!(discovery_cutoff(vec![0.029, 0.011, 0.021], 5, 0.05), Some(0.029));
+        assert_eq!(discovery_cutoff(vec![0.011, 0.04], 5, 0.05), None);
+    }
+
+    #[test]
+    fn rarer_flakes_need_more_clean_runs() {
+        assert_eq!([(20, 20), (3, 3), (10, 100)].map(|(hits, runs)| clean_runs_for_fix(hits, runs)), [3, 11, 82]);
+    }
+}

@@ -1,0 +1,182 @@
+//! Runs the report's queries.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use datafusion::prelude::ident;
+use serde::Deserialize;
+
+use super::grid::Grid;
+use super::{Coverage, Extras, Ranked, Report, StreamCoverage, Tally, wording};
+use crate::model::{JobType, Time};
+use crate::query::{Selection, Session, one_of};
+use crate::review::known::Known;
+use crate::review::{Gate, Review, Streams, flakes};
+
+const COVERAGE: &str = include_str!("../../queries/internal/coverage.sql");
+const TREND: &str = include_str!("../../queries/internal/trend.sql");
+const SILENT_JOBS: &str = include_str!("../../queries/internal/silent_jobs.sql");
+
+const DEFAULT_WINDOW: TimeDelta = TimeDelta::days(7);
+const STALE_AFTER: TimeDelta = TimeDelta::hours(48);
+const MAX_TREND_BARS: i64 = 15;
+/// A grid is most of a card's size, so this keeps the page small.
+const MAX_GRIDS: usize = 16;
+
+pub struct Request<'a> {
+    pub selection: Selection,
+    pub left_out: Vec<(JobType, i64)>,
+    pub known: &'a Known,
+    pub now: Time,
+}
+
+pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
+    let Request { mut selection, left_out, known, now } = request;
+    session.select(&selection).await?;
+    // A dump's time says nothing about how fresh CI's runs are, unless dumps are all there is.
+    let newest = "SELECT coalesce(max(started_at) FILTER (WHERE job_type <> 'local'), max(started_at)) FROM runs";
+    let newest = session.rows::<(Option<Time>,)>(newest).await?.pop().and_then(|(time,)| time);
+    if selection.since.is_none() && selection.payloads.is_empty() && selection.runs.is_empty() {
+        selection.since = newest.map(|newest| newest - DEFAULT_WINDOW);
+    }
+    let streams = Streams::load(session, &selection, false).await?;
+    let review = Review::of(session, &streams, &selection, known).await?;
+    let payloads = || one_of("payload", review.judged.iter().map(|judged| judged.payload()));
+    let mut silent: Vec<(String, String)> = session.rows_where(SILENT_JOBS, payloads()).await?;
+    silent.sort();
+    let flakes = flakes::list(session, &streams, &selection, &review.judged).await?;
+
+    session.select(&selection).await?;
+    let mut coverage: Coverage = session.rows(COVERAGE).await?.pop().unwrap_or_default();
+    (coverage.since, coverage.until) = (selection.since, selection.until);
+    coverage.stale = selection.until.is_none() && newest.is_some_and(|newest| now - newest > STALE_AFTER);
+    coverage.unknown_runs = coverage.runs - coverage.observed_runs;
+    (coverage.runs_without_payload, coverage.runs_left_out) =
+        (streams.runs_without_payload, left_out.into_iter().collect());
+    coverage.streams.extend(review.judged.iter().map(|judged| StreamCoverage {
+        stream: judged.stream.name.clone(),
+        payload: judged.payload().to_owned(),
+        enough_data: review.gate_of(judged) != Gate::InsufficientData,
+        unreported_jobs: judged.unreported_jobs().into_iter().map(str::to_owned).collect(),
+        silent_blocking_jobs:
+            silent.iter().filter(|(payload, _)| payload == judged.payload()).map(|(_, job)| job.clone()).collect(),
+    }));
+    let mut extras =
+        Extras { namespaces: namespace_outcomes(session, payloads()).await?, ..extras(&review, &selection) };
+    let waived = flakes.iter().filter_map(|flake| {
+        Some((flake.signature.clone(), known.waiver(&flake.signature).filter(|waiver| !waiver.expired)?.bug.clone()))
+    });
+    extras.bugs.extend(waived);
+    let [namespaces, operators] = rankings(session, &selection, newest).await?;
+    let gate = review.gate();
+    let (findings, version) = (review.findings, env!("CARGO_PKG_VERSION"));
+    let mut report =
+        Report { verdict: String::new(), coverage, findings, flakes, namespaces, operators, gate, version, extras };
+    report.verdict = wording::verdict(&report);
+    Ok(report)
+}
+
+fn extras(review: &Review, selection: &Selection) -> Extras {
+    let grid = |finding: &crate::review::Finding| {
+        let judged = review.judged.iter().find(|judged| judged.stream.name == finding.stream)?;
+        Some((finding.id.clone(), Grid::of(finding, judged, &review.details)))
+    };
+    let fixed = review
+        .judged
+        .iter()
+        .flat_map(|judged| judged.judgement.tracked.values().filter(|tracked| tracked.fixed_at == Some(judged.step)));
+    let (window_flags, other_flags) = wording::flags(selection);
+    Extras {
+        grids: review.findings.iter().take(MAX_GRIDS).filter_map(grid).collect(),
+        just_fixed: fixed.count(),
+        window_flags,
+        other_flags,
+        ..Extras::default()
+    }
+}
+
+/// Every namespace of the window, with the worst outcome that it had in the judged payloads.
+async fn namespace_outcomes(
+    session: &Session,
+    judged: datafusion::prelude::Expr,
+) -> Result<std::collections::BTreeMap<String, Option<crate::model::Outcome>>> {
+    // Those with a generated name would make a new test in every run.
+    let names = "SELECT namespace FROM namespaces UNION SELECT coalesce(namespace, 'unknown') FROM counted_breakages";
+    let names = session.rows::<(String,)>(names).await?.into_iter().map(|(name,)| name);
+    let stable = names.filter(|name| name.ends_with('*') || crate::model::names::fold_namespace(name, false).is_none());
+    let mut outcomes: std::collections::BTreeMap<_, _> = stable.map(|name| (name, None)).collect();
+    let seen = "SELECT DISTINCT payload, coalesce(namespace, 'unknown'), outcome FROM counted_breakages b JOIN runs r ON b.run_id = r.run_id";
+    for (_, namespace, outcome) in session
+        .rows_where::<(Option<String>, String, crate::model::Outcome)>(seen, judged.or(ident("payload").is_null()))
+        .await?
+    {
+        let worst = outcomes.entry(namespace).or_default();
+        *worst = Some(outcome).max(*worst);
+    }
+    Ok(outcomes)
+}
+
+#[derive(Deserialize)]
+struct Day {
+    kind: String,
+    key: String,
+    /// Days since 1970.
+    day: i64,
+    runs: i64,
+    blocked: i64,
+}
+
+/// The namespaces and the operators of the session's selection, with their trends and the window before.
+async fn rankings(session: &Session, selection: &Selection, newest: Option<Time>) -> Result<[Vec<Ranked>; 2]> {
+    let mut rankings = [Vec::new(), Vec::new()];
+    for (ranking, by) in rankings.iter_mut().zip(["namespace", "operator"]) {
+        *ranking = session.collect::<Ranked>(session.ranking(by, None).await?).await?;
+    }
+    let days: Vec<Day> = session.rows(TREND).await?;
+    let mut earlier_days = Vec::new();
+    if let Some((since, end)) = selection.since.zip(selection.until.or(newest)) {
+        session
+            .select(&Selection {
+                since: since.checked_sub_signed(end - since),
+                until: Some(since),
+                ..selection.clone()
+            })
+            .await?;
+        earlier_days = session.rows(TREND).await?;
+    }
+    let (days, earlier_days) = (by_key(&days), by_key(&earlier_days));
+    let known = days.get(&("all", "")).cloned().unwrap_or_default();
+    let (first, last) =
+        (known.iter().map(|day| day.day).min().unwrap_or(0), known.iter().map(|day| day.day).max().unwrap_or(-1));
+    let width = (last - first) / MAX_TREND_BARS + 1;
+    for (ranking, by) in rankings.iter_mut().zip(["namespace", "operator"]) {
+        for row in ranking {
+            let tally = |days: &ByKey, range: std::ops::Range<i64>| {
+                let of = |key| days.get(&key).into_iter().flatten().filter(|day| range.contains(&day.day));
+                let (affected_runs, blocked_runs) =
+                    of((by, &row.key)).fold((0, 0), |sums, day| (sums.0 + day.runs, sums.1 + day.blocked));
+                let observed_runs = of(("all", "")).map(|day| day.runs).sum::<i64>().max(affected_runs);
+                Tally {
+                    from: range.start.checked_mul(86_400).and_then(|seconds| Time::from_timestamp(seconds, 0)),
+                    blocked_runs,
+                    affected_runs,
+                    observed_runs,
+                }
+            };
+            let trend = (first..=last).step_by(width as usize).map(|day| tally(&days, day..day + width)).collect();
+            let before = Some(tally(&earlier_days, i64::MIN..i64::MAX)).filter(|before| before.observed_runs > 0);
+            (row.trend, row.before) = (trend, before);
+            row.named.insert(by, row.key.clone());
+        }
+    }
+    Ok(rankings)
+}
+
+type ByKey<'a> = HashMap<(&'a str, &'a str), Vec<&'a Day>>;
+
+fn by_key(days: &[Day]) -> ByKey<'_> {
+    let mut found = ByKey::new();
+    days.iter().for_each(|day| found.entry((&day.kind, &day.key)).or_default().push(day));
+    found
+}

@@ -1,0 +1,84 @@
+//! The single runs behind the counts, for links and grids.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::Judged;
+use crate::model::Outcome;
+use crate::query::Session;
+
+const RUNS: &str = include_str!("../../queries/internal/run_details.sql");
+
+/// How many of the newest payloads a finding's grid shows.
+const SHOWN_PAYLOADS: usize = 14;
+
+#[derive(Deserialize)]
+pub struct RunDetail {
+    pub run_id: String,
+    pub url: Option<String>,
+    pub job: String,
+    pub payload: Option<String>,
+    pub platform: Option<String>,
+    pub known: bool,
+    /// Its job blocks its payload.
+    pub blocking: bool,
+    /// The worst outcome of each signature that it shows.
+    #[serde(skip)]
+    pub outcomes: HashMap<String, Outcome>,
+}
+
+#[derive(Default)]
+pub struct Details {
+    /// By run id.
+    pub runs: Vec<RunDetail>,
+}
+
+impl Judged<'_> {
+    /// The steps of a finding's grid.
+    pub fn shown_steps(&self) -> std::ops::Range<usize> {
+        (self.step + 1).saturating_sub(SHOWN_PAYLOADS)..self.step + 1
+    }
+}
+
+/// The newest payloads, and those where a finding began or was last seen.
+pub fn payloads_to_show(judged: &Judged) -> Vec<String> {
+    let history = &judged.stream.history;
+    let mut steps: Vec<usize> = judged.shown_steps().collect();
+    for finding in &judged.judgement.findings {
+        steps.extend(finding.onset.iter().flat_map(|onset| onset.last_good.into_iter().chain([onset.first_bad])));
+        steps.extend(
+            history
+                .hits(finding.signature, finding.measure, 0..judged.step + 1)
+                .next_back()
+                .map(|cell| cell.step as usize),
+        );
+    }
+    steps.sort_unstable();
+    steps.dedup();
+    steps.into_iter().map(|step| history.steps[step].name.clone()).collect()
+}
+
+impl Details {
+    /// Of the session's selected runs.
+    pub async fn load(session: &Session) -> Result<Self> {
+        let mut runs: Vec<RunDetail> = session.rows(RUNS).await?;
+        runs.sort_by(|a, b| a.run_id.cmp(&b.run_id));
+        for (run_id, signature, outcome) in session
+            .rows::<(String, String, Outcome)>("SELECT run_id, signature, outcome FROM counted_breakages")
+            .await?
+        {
+            if let Ok(run) = runs.binary_search_by(|run| run.run_id.cmp(&run_id)) {
+                let worst = runs[run].outcomes.entry(signature).or_insert(outcome);
+                *worst = outcome.max(*worst);
+            }
+        }
+        Ok(Self { runs })
+    }
+
+    /// The runs of a payload, or the run of this id.
+    pub fn of_step<'a>(&'a self, step: &'a str) -> impl Iterator<Item = &'a RunDetail> {
+        self.runs.iter().filter(move |run| run.payload.as_deref() == Some(step) || run.run_id == step)
+    }
+}

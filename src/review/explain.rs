@@ -1,0 +1,197 @@
+//! The breakages of a run or of a namespace, each with its explanation.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use arrow::compute::concat_batches;
+use chrono::TimeDelta;
+use datafusion::prelude::{Expr, ident, lit, when};
+use serde::Deserialize;
+
+use crate::model::names::fold_namespace;
+use crate::model::rows::Run;
+use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time};
+use crate::query::{Params, Selection, Session, one_of, text_param};
+use crate::schema::from_batches;
+
+pub(super) const SQL: &str = include_str!("../../queries/internal/explain.sql");
+const BASELINE: &str = include_str!("../../queries/internal/baseline.sql");
+const BASELINE_LENGTH: TimeDelta = TimeDelta::days(7);
+
+/// The columns of [`SQL`] that prose is made of.
+#[derive(Deserialize)]
+pub struct Explained {
+    pub run_id: String,
+    pub breakage_id: String,
+    pub cluster_name: String,
+    pub signature: String,
+    pub namespace: Option<String>,
+    pub workload_kind: Option<String>,
+    pub workload: Option<String>,
+    pub mechanism: Mechanism,
+    pub mode: Mode,
+    pub rules: Vec<Rule>,
+    pub outcome: Outcome,
+    pub outcome_basis: String,
+    pub operator: Option<String>,
+    pub operator_basis: Option<String>,
+    pub cause: Option<Cause>,
+    pub attempts: Option<i64>,
+    pub first_seen: Option<Time>,
+    pub last_seen: Option<Time>,
+    pub healed_at: Option<Time>,
+    pub owner_kind: Option<OwnerKind>,
+    pub component: Option<String>,
+    pub repo: Option<String>,
+    pub service_account: Option<String>,
+    pub job: Option<String>,
+    pub url: Option<String>,
+    pub platform: Option<String>,
+    pub summary: String,
+    pub evidence: Vec<String>,
+    pub missing_evidence: Vec<String>,
+    pub fix: String,
+    pub least_level: Option<Level>,
+    pub least_level_exact: bool,
+    pub least_scc: Option<String>,
+    pub least_scc_exact: bool,
+    pub artifact: String,
+    pub line: Option<i64>,
+    pub message: String,
+    #[serde(default)]
+    pub baseline_hits: Option<i64>,
+    #[serde(default)]
+    pub baseline_runs: Option<i64>,
+}
+
+impl Explained {
+    /// The artifact's URL in its bucket or its path on disk, with the member and the line where there are such.
+    pub fn artifact_link(&self) -> String {
+        let (file, member) =
+            self.artifact.split_once('!').map_or((&*self.artifact, None), |(file, member)| (file, Some(member)));
+        let url = self.url.as_deref().unwrap_or_default();
+        let link = match url.split_once("/view/gs/").or(url.split_once("/view/gcs/")) {
+            Some((_, path)) => format!("https://storage.googleapis.com/{}/{file}", path.trim_end_matches('/')),
+            None if url.ends_with(file) => url.to_owned(),
+            None => format!("{url}/{file}"),
+        };
+        let within = member.map(str::to_owned).into_iter().chain(self.line.map(|line| format!("line {line}")));
+        within.fold(link, |link, part| format!("{link} ({part})"))
+    }
+}
+
+/// Explained breakages, as rows for programs and as values for prose.
+pub struct Explanations {
+    pub batch: RecordBatch,
+    pub rows: Vec<Explained>,
+}
+
+/// Blocked first, and within an outcome pod security first and the newest run first.
+async fn load(session: &Session, filter: Expr) -> Result<Explanations> {
+    let order = [Outcome::Blocked, Outcome::Unknown, Outcome::Healed, Outcome::Warned].into_iter().zip(0..);
+    let mut gravity = when(lit(false), lit(0));
+    for (outcome, rank) in order {
+        gravity = gravity.when(ident("outcome").eq(lit(outcome.to_string())), lit(rank));
+    }
+    let keys = [
+        gravity.otherwise(lit(4))?.sort(true, false),
+        one_of("mechanism", Mechanism::POD_SECURITY).sort(false, false),
+        ident("started_at").sort(false, false),
+    ];
+    let ties = ["run_id", "signature", "breakage_id"].map(|column| ident(column).sort(true, false));
+    let batches =
+        session.batches(session.plan(SQL, Params::new()).await?.filter(filter)?.sort([keys, ties].concat())?).await?;
+    Ok(Explanations { rows: from_batches(&batches)?, batch: concat_batches(batches[0].schema_ref(), &batches)? })
+}
+
+pub async fn stored_run(session: &Session, run_id: &str) -> Result<Option<Run>> {
+    session.select(&Selection::default()).await?;
+    Ok(session.rows_where("SELECT * FROM runs", one_of("run_id", [run_id])).await?.pop())
+}
+
+/// The breakages of a run in `session`, against the periodic jobs in `past`, which may be the same.
+pub async fn of_run(
+    session: &Session,
+    run: &Run,
+    selection: &Selection,
+    past: Option<&Session>,
+) -> Result<Explanations> {
+    #[derive(Deserialize)]
+    struct Rate {
+        signature: Option<String>,
+        mode: Option<Mode>,
+        hits: i64,
+        observed: i64,
+        audited: i64,
+    }
+    let kinds =
+        Selection { mechanisms: selection.mechanisms.clone(), modes: selection.modes.clone(), ..Selection::default() };
+    session.select(&Selection { runs: vec![run.run_id.clone()], ..kinds }).await?;
+    let mut found = load(session, lit(true)).await?;
+    if let (Some(past), Some(release), Some(start)) = (past, &run.release, run.started_at) {
+        let week = Selection {
+            since: Some(start - BASELINE_LENGTH),
+            until: Some(start),
+            releases: vec![release.clone()],
+            job_types: vec![JobType::Periodic],
+            ..Selection::default()
+        };
+        past.select(&week).await?;
+        let rates: Vec<Rate> = past.collect(past.plan(BASELINE, text_param("run", &run.run_id)).await?).await?;
+        for row in &mut found.rows {
+            let own = rates
+                .iter()
+                .find(|rate| rate.signature.as_ref() == Some(&row.signature) && rate.mode == Some(row.mode));
+            let rate = own.or(rates.iter().find(|rate| rate.signature.is_none()));
+            (row.baseline_hits, row.baseline_runs) = rate
+                .map(|rate| (rate.hits, if row.mode == Mode::Audit { rate.audited } else { rate.observed }))
+                .unzip();
+        }
+    }
+    with_baselines(found)
+}
+
+fn with_baselines(found: Explanations) -> Result<Explanations> {
+    let column =
+        |pick: fn(&Explained) -> Option<i64>| Arc::new(found.rows.iter().map(pick).collect::<Int64Array>()) as ArrayRef;
+    let added =
+        [("baseline_hits", column(|row| row.baseline_hits)), ("baseline_runs", column(|row| row.baseline_runs))];
+    let schema = found.batch.schema();
+    let own = schema.fields().iter().map(|field| field.name().as_str()).zip(found.batch.columns().iter().cloned());
+    Ok(Explanations { batch: RecordBatch::try_from_iter(own.chain(added))?, rows: found.rows })
+}
+
+/// The selected breakages of `NAMESPACE`, `NAMESPACE/WORKLOAD` or a whole signature.
+pub async fn of_namespace(session: &Session, name: &str) -> Result<Explanations> {
+    let mut parts = name.splitn(3, '/');
+    let namespace = parts.next().unwrap_or_default();
+    let namespace = fold_namespace(namespace, false).unwrap_or(namespace.to_owned());
+    let part = |column, value: &str| {
+        datafusion::functions::expr_fn::coalesce(vec![ident(column), lit("unknown")]).eq(lit(value))
+    };
+    let narrower = ["workload", "mechanism"]
+        .into_iter()
+        .zip(parts)
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(column, value)| part(column, value));
+    with_baselines(load(session, narrower.fold(part("namespace", &namespace), Expr::and)).await?)
+}
+
+/// The observed runs of one job.
+#[derive(Deserialize)]
+pub struct JobRuns {
+    pub job: Option<String>,
+    pub platform: Option<String>,
+    pub runs: i64,
+}
+
+pub async fn observed_jobs(session: &Session) -> Result<Vec<JobRuns>> {
+    session.rows("SELECT job, platform, count(*) AS runs FROM runs WHERE observed GROUP BY job, platform ORDER BY job, platform").await
+}
+
+/// Every namespace and `namespace/workload` that the selected runs know.
+pub async fn known_names(session: &Session) -> Result<Vec<String>> {
+    let sql = "SELECT namespace FROM namespaces UNION SELECT namespace FROM breakages UNION SELECT namespace || '/' || workload FROM breakages";
+    Ok(session.rows::<(Option<String>,)>(sql).await?.into_iter().filter_map(|(name,)| name).collect())
+}
