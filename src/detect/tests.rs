@@ -11,7 +11,10 @@ fn history(jobs: &[&str]) -> History {
             cells.extend((mark != '.').then_some(Cell { step, job, seen: 1, blocked, undecided, in_unknown_runs: 0 }));
         }
     }
-    let step = |step: usize| Step { name: step.to_string(), time: crate::model::Time::from_timestamp(step as i64 * 43_200, 0) };
+    let step = |step: usize| Step {
+        name: step.to_string(),
+        time: crate::model::Time::from_timestamp(step as i64 * 43_200, 0),
+    };
     let names = (0..jobs.len()).map(|job| job.to_string()).collect();
     History::new((0..jobs[0].len()).map(step).collect(), names, vec!["signature".to_owned()], known, vec![cells])
 }
@@ -31,7 +34,10 @@ fn status(jobs: &[&str]) -> Status {
 #[test]
 fn one_good_run_and_one_bad_run_are_enough() {
     let finding = judged(&[".B"]).findings.remove(0);
-    assert_eq!((finding.verdict, finding.counts.p_value, finding.fails_gate()), (Verdict::NewBlocking, Some(0.5), true));
+    assert_eq!(
+        (finding.verdict, finding.counts.p_value, finding.fails_gate()),
+        (Verdict::NewBlocking, Some(0.5), true)
+    );
 }
 
 #[test]
@@ -84,7 +90,10 @@ fn a_finding_recovers_is_fixed_and_returns() {
     assert_eq!((recovering.fails_gate(), recovering.recovery.map(|recovery| recovery.runs_needed)), (false, Some(1)));
     assert_eq!(verdict(&["...BB..."]), None);
     assert!(judged(&["...BB....B"]).findings[0].fails_gate());
-    assert_eq!(["...BB..", "...BB...", "...BB....B"].map(|marks| status(&[marks])), [Status::Recovering, Status::Fixed, Status::Returned]);
+    assert_eq!(
+        ["...BB..", "...BB...", "...BB....B"].map(|marks| status(&[marks])),
+        [Status::Recovering, Status::Fixed, Status::Returned]
+    );
 }
 
 #[test]
@@ -95,13 +104,15 @@ fn absence_is_not_a_fix() {
 
 #[test]
 fn each_flake_status_has_its_rule() {
-    let expected = [("hBBB", Status::Permafail), ("hhh.h", Status::Chronic), ("h..h.", Status::Flaky), ("..h..", Status::Once)];
+    let expected =
+        [("hBBB", Status::Permafail), ("hhh.h", Status::Chronic), ("h..h.", Status::Flaky), ("..h..", Status::Once)];
     assert_eq!(expected.map(|(marks, _)| (marks, status(&[marks]))), expected);
 }
 
 #[test]
 fn gone_needs_the_job_to_have_run_again() {
-    let gone = |jobs: &[&str]| judge_pair(&history(jobs)).findings.iter().any(|finding| finding.verdict == Verdict::Gone);
+    let gone =
+        |jobs: &[&str]| judge_pair(&history(jobs)).findings.iter().any(|finding| finding.verdict == Verdict::Gone);
     assert_eq!([gone(&["B."]), gone(&["B ", ".."])], [true, false]);
 }
 
@@ -140,7 +151,11 @@ mod suspects {
             subject: subject.to_owned(),
             url: None,
         };
-        let changes = [change("o/cli", "Tighten SCC"), change("o/aws-dns", "Move dns-default"), change("o/gcp-dns", "Move dns-default")];
+        let changes = [
+            change("o/cli", "Tighten SCC"),
+            change("o/aws-dns", "Move dns-default"),
+            change("o/gcp-dns", "Move dns-default"),
+        ];
         let victim = Victim { platforms: ["aws"].into(), ..dns() };
         let found = ranked(&victim, &["cli", "aws-dns", "gcp-dns"], &Vec::from_iter(&changes));
         assert_eq!(found, [("o/aws-dns".into(), 50), ("o/cli".into(), 20)]);

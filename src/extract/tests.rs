@@ -10,7 +10,8 @@ use super::{Extractor, limits};
 use crate::model::evidence::{Evidence, Tally};
 use crate::model::{ArtifactKind, ArtifactStatus, KeptEvents};
 
-const DENIAL: &str = r#"pods "agent-x7k2p" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
+const DENIAL: &str =
+    r#"pods "agent-x7k2p" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
 
 fn read_stream(name: &str, body: &mut dyn Read) -> Evidence {
     let mut extractor = Extractor::new(Layout::of_dump(), KeptEvents::Breakages, true);
@@ -83,7 +84,8 @@ fn packaging_changes_neither_the_evidence_nor_the_id() {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file("events.json", zip::write::SimpleFileOptions::default()).unwrap();
     zip.write_all(&events()).unwrap();
-    let utf16 = format!("\u{feff}{}", str::from_utf8(&events()).unwrap()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 =
+        format!("\u{feff}{}", str::from_utf8(&events()).unwrap()).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let xz = liblzma::encode_all(&packed[..], 1).unwrap();
     for body in [gzip(&gzip(&events())), gzip(&packed), xz, zip.finish().unwrap().into_inner(), utf16, packed] {
         let evidence = read("anything", body);
@@ -95,7 +97,8 @@ fn packaging_changes_neither_the_evidence_nor_the_id() {
 #[test]
 fn every_carrier_names_the_workload() {
     let message = format!("Error creating: {DENIAL}");
-    let interval = |locator: Value, message: Value| json!({"items": [{"locator": locator, "message": message}]}).to_string();
+    let interval =
+        |locator: Value, message: Value| json!({"items": [{"locator": locator, "message": message}]}).to_string();
     let keys = json!({"keys": {"namespace": "shop", "daemonset": "agent"}});
     let folded = message.replace("violates ", "violates\n    ");
     let escaped = message.replace('"', "&#34;");
@@ -103,14 +106,28 @@ fn every_carrier_names_the_workload() {
         interval("ns/shop daemonset/agent".into(), format!("reason/FailedCreate {message} (6 times)").into()),
         interval("namespace/shop daemonset/agent".into(), format!("count/6 reason/FailedCreate {message}").into()),
         interval(keys, json!({"reason": "FailedCreate", "humanMessage": message, "annotations": {"count": "6"}})),
-        format!("apiVersion: v1\nitems:\n- count: 6\n  involvedObject:\n    kind: DaemonSet\n    name: agent\n    namespace: shop\n  message: '{folded}'\n  reason: FailedCreate\nkind: List\n"),
-        format!("<testsuite><testcase><failure>{escaped} for DaemonSet.apps/v1/agent -n shop happened 6 times</failure></testcase></testsuite>"),
-        format!("$ oc get events -n shop\nLAST SEEN  TYPE  REASON  OBJECT  MESSAGE\n4s (x6 over 9s)  Warning  FailedCreate  daemonset/agent  {message}\n"),
-        format!("$ kubectl events --namespace=shop\n4s (x6 over 9s)  Warning  FailedCreate  DaemonSet/agent  {message}"),
-        format!("Name:  agent\nNamespace:  shop\nEvents:\n  Warning  FailedCreate  4s (x6 over 9s)  daemonset-controller  {message}\n"),
-        format!("event happened 6 times, something is wrong: ns/shop daemonset/agent - reason/FailedCreate {message}}}"),
+        format!(
+            "apiVersion: v1\nitems:\n- count: 6\n  involvedObject:\n    kind: DaemonSet\n    name: agent\n    namespace: shop\n  message: '{folded}'\n  reason: FailedCreate\nkind: List\n"
+        ),
+        format!(
+            "<testsuite><testcase><failure>{escaped} for DaemonSet.apps/v1/agent -n shop happened 6 times</failure></testcase></testsuite>"
+        ),
+        format!(
+            "$ oc get events -n shop\nLAST SEEN  TYPE  REASON  OBJECT  MESSAGE\n4s (x6 over 9s)  Warning  FailedCreate  daemonset/agent  {message}\n"
+        ),
+        format!(
+            "$ kubectl events --namespace=shop\n4s (x6 over 9s)  Warning  FailedCreate  DaemonSet/agent  {message}"
+        ),
+        format!(
+            "Name:  agent\nNamespace:  shop\nEvents:\n  Warning  FailedCreate  4s (x6 over 9s)  daemonset-controller  {message}\n"
+        ),
+        format!(
+            "event happened 6 times, something is wrong: ns/shop daemonset/agent - reason/FailedCreate {message}}}"
+        ),
         format!("Aug 24 14:07:56.000 W namespace/shop daemonset/agent count/6 reason/FailedCreate {message}"),
-        (0..6).map(|attempt| format!("E0824 14:07:56.{attempt} 1 daemon.go:9] shop/agent failed with : {DENIAL}\n")).collect(),
+        (0..6)
+            .map(|attempt| format!("E0824 14:07:56.{attempt} 1 daemon.go:9] shop/agent failed with : {DENIAL}\n"))
+            .collect(),
     ] {
         assert_eq!(sightings(&read("anything", &text)), ["shop DaemonSet/agent x6"], "{text}");
     }
@@ -133,9 +150,14 @@ fn any_status_is_read_but_no_spec() {
 
 #[test]
 fn a_hypershift_dump_has_two_clusters_and_needs_the_events_of_both() {
-    let dump = |hosted: &[u8]| read("dump.tar", tar(&[("events.json", &events()), ("hostedcluster-demo/events.json", hosted)]));
+    let dump = |hosted: &[u8]| {
+        read("dump.tar", tar(&[("events.json", &events()), ("hostedcluster-demo/events.json", hosted)]))
+    };
     let whole = dump(&events());
-    assert_eq!((Vec::from_iter(whole.clusters.keys()), is_observed(&whole)), (vec![&"demo".into(), &"management".into()], true));
+    assert_eq!(
+        (Vec::from_iter(whole.clusters.keys()), is_observed(&whole)),
+        (vec![&"demo".into(), &"management".into()], true)
+    );
     assert!(!is_observed(&dump(b"")));
 }
 
@@ -146,7 +168,8 @@ fn the_build_cluster_is_not_read() {
 
 #[test]
 fn no_cut_of_the_events_is_observed() {
-    let yaml = b"apiVersion: v1\nitems:\n- involvedObject:\n    kind: Pod\n  kind: Event\n  message: Pulled\nkind: List";
+    let yaml =
+        b"apiVersion: v1\nitems:\n- involvedObject:\n    kind: Pod\n  kind: Event\n  message: Pulled\nkind: List";
     for (whole, spare) in [(events(), 0), (gzip(&events()), 0), (yaml.to_vec(), ": List".len())] {
         assert!(is_observed(&read("events", &whole)));
         for len in 0..whole.len() - spare {

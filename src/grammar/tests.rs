@@ -88,7 +88,8 @@ fn real_servers_are_understood() {
 
 #[test]
 fn the_message_is_the_denial_alone() {
-    let message = r#"pods "web-x7k2p" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
+    let message =
+        r#"pods "web-x7k2p" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
     for text in [
         format!("Error creating: {message}}}"),
         format!("E0824 14:07:56.123456 1 x.go:1] err={message:?} logger=\"Unhandled\"\nthe next line"),
@@ -104,7 +105,8 @@ fn an_error_without_a_prefix_goes_to_the_only_usable_scc_near_it() {
     let volume = r#"spec.volumes[0]: Invalid value: "nfs": nfs volumes are not allowed to be used"#;
     let pid = "provider restricted-v2: .spec.securityContext.hostPID: Invalid value: true: Host PID is not allowed to be used";
     let providers = |entries: &[&str]| {
-        let found = only(&format!("unable to validate against any security context constraint: [{}]", entries.join(", ")));
+        let found =
+            only(&format!("unable to validate against any security context constraint: [{}]", entries.join(", ")));
         found.violations.into_iter().map(|found| (found.provider, found.provider_inferred)).collect::<Vec<_>>()
     };
     let named = Some("restricted-v2".to_owned());
@@ -126,11 +128,17 @@ fn pod_lines_take_their_namespace_and_level_from_the_header() {
 
 /// Checks as upstream prints them, with `@` for the containers.
 const PSA_PARTS: &[(&str, Rule)] = &[
-    (r#"non-default capabilities (@ must not include "NET_RAW" in securityContext.capabilities.add)"#, Rule::CapabilitiesAdd),
+    (
+        r#"non-default capabilities (@ must not include "NET_RAW" in securityContext.capabilities.add)"#,
+        Rule::CapabilitiesAdd,
+    ),
     ("hostPort (@ use hostPorts 443, 80)", Rule::HostPorts),
     ("privileged (@ must not set securityContext.privileged=true)", Rule::Privileged),
     (r#"procMount (@ must not set securityContext.procMount to "Unmasked")"#, Rule::ProcMount),
-    ("allowPrivilegeEscalation != false (@ must set securityContext.allowPrivilegeEscalation=false)", Rule::PrivilegeEscalation),
+    (
+        "allowPrivilegeEscalation != false (@ must set securityContext.allowPrivilegeEscalation=false)",
+        Rule::PrivilegeEscalation,
+    ),
     (r#"unrestricted capabilities (@ must set securityContext.capabilities.drop=["ALL"])"#, Rule::CapabilitiesDrop),
     ("runAsNonRoot != true (pod or @ must set securityContext.runAsNonRoot=true)", Rule::RunAsNonRoot),
     ("runAsUser=0 (pod and @ must not set runAsUser=0)", Rule::RunAsUser),
@@ -141,7 +149,10 @@ const SCC_PARTS: &[(&str, Rule)] = &[
     (r#"spec.volumes[3]: Invalid value: "hostPath": hostPath volumes are not allowed to be used"#, Rule::HostPath),
     ("containers[0].runAsUser: Invalid value: 5: must be in the ranges: [1000, 1999]", Rule::RunAsUser),
     (r#"containers[1].seLinuxOptions.level: Invalid value: "s0": must be s0:c26,c5"#, Rule::Selinux),
-    (r#"initContainers[0].capabilities.add: Invalid value: "KILL": capability may not be added"#, Rule::CapabilitiesAdd),
+    (
+        r#"initContainers[0].capabilities.add: Invalid value: "KILL": capability may not be added"#,
+        Rule::CapabilitiesAdd,
+    ),
 ];
 
 /// A message, and the parts that it was made of.
@@ -171,7 +182,8 @@ fn messages() -> impl Strategy<Value = Generated> {
         let body = format!("violates PodSecurity \"restricted:v1.30\": {}", checks.join(", "));
         generated(pod, body, Mechanism::Psa, &parts, containers)
     });
-    let scc = (name, name, prop::sample::select(&[", ", " "]), subsequence(SCC_PARTS, 1..=SCC_PARTS.len()).prop_shuffle());
+    let scc =
+        (name, name, prop::sample::select(&[", ", " "]), subsequence(SCC_PARTS, 1..=SCC_PARTS.len()).prop_shuffle());
     let scc = scc.prop_map(move |(pod, provider, separator, parts)| {
         let unusable = "provider \"anyuid\": Forbidden: not usable by user or serviceaccount".to_owned();
         let entries = parts.iter().map(|(entry, _)| format!("provider {provider}: .{entry}")).chain([unusable]);

@@ -120,7 +120,10 @@ impl Scene {
     /// The namespace's own object, with an enforce label or none, and these `openshift.io/sa.scc.*` annotations.
     pub fn namespace(mut self, enforce: Option<&str>, ranges: &[&str]) -> Self {
         let state = NamespaceState {
-            labels: enforce.iter().map(|level| ("pod-security.kubernetes.io/enforce".into(), (*level).into())).collect(),
+            labels: enforce
+                .iter()
+                .map(|level| ("pod-security.kubernetes.io/enforce".into(), (*level).into()))
+                .collect(),
             annotations: ranges.iter().map(|name| (format!("openshift.io/sa.scc.{name}"), "1000/10".into())).collect(),
         };
         self.cluster.namespaces.insert(self.namespace.to_owned(), state);

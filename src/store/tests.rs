@@ -51,8 +51,11 @@ async fn content_at(store: &Store, snapshot: &Snapshot) -> String {
     let mut tables = BTreeMap::new();
     for table in Family::Runs.tables() {
         let batches = store.find(snapshot, table, &[table.columns[1].name], None).await.unwrap();
-        let cell = |batch: &RecordBatch, row| format!("{}{}", key_at(batch, row), batch.column(1).as_string::<i32>().value(row));
-        let mut rows: Vec<_> = batches.iter().flat_map(|batch| (0..batch.num_rows()).map(|row| cell(batch, row))).collect();
+        let cell = |batch: &RecordBatch, row| {
+            format!("{}{}", key_at(batch, row), batch.column(1).as_string::<i32>().value(row))
+        };
+        let mut rows: Vec<_> =
+            batches.iter().flat_map(|batch| (0..batch.num_rows()).map(|row| cell(batch, row))).collect();
         rows.sort();
         tables.insert(rows.join(" "), table.name);
     }
@@ -130,7 +133,8 @@ async fn a_commit_is_whole_or_absent(store: Store) {
             store.compact().await.unwrap();
             let (before, after) = (content(&store).await, format!("a0 b{round} c{round}"));
             let faulty = Arc::new(Faulty { inner: store.backend.clone(), fault, at, requests: AtomicUsize::new(0) });
-            let result = add(&Store { backend: faulty.clone(), ..store.clone() }, &["b", "c"], &round.to_string()).await;
+            let result =
+                add(&Store { backend: faulty.clone(), ..store.clone() }, &["b", "c"], &round.to_string()).await;
             let now = content(&store).await;
             assert!(now == after || now == before && result.is_err(), "{fault:?} at request {at} left {now}");
             if faulty.requests.load(Ordering::SeqCst) <= at {
@@ -150,7 +154,9 @@ async fn concurrent_writers_lose_and_double_nothing(store: Store) {
         }
     };
     futures::future::join_all((0..4).map(write)).await;
-    let keys = ["0", "1", "2", "3", "shared"].into_iter().flat_map(|writer| (0..4).map(move |step| format!("{writer}-{step}")));
+    let keys = ["0", "1", "2", "3", "shared"]
+        .into_iter()
+        .flat_map(|writer| (0..4).map(move |step| format!("{writer}-{step}")));
     assert_eq!(content(&store).await, keys.collect::<Vec<_>>().join(" "));
     let copy: Snapshot = serde_json::from_slice(&store.backend.get("snapshot.json").await.unwrap().unwrap()).unwrap();
     assert_eq!(copy.version, store.snapshot().await.unwrap().version);

@@ -8,7 +8,8 @@ use crate::model::evidence::PodSpec;
 const EMPTY_LIST: &str = "unable to validate against any security context constraint: []";
 const NO_RANGE: &str = r#"error fetching namespace "shop": unable to find annotation openshift.io/sa.scc.uid-range"#;
 const FIXED_ID: &str = "unable to validate against any security context constraint: provider restricted-v2: .containers[0].runAsUser: Invalid value: 999: must be in the ranges: [1000, 1009]";
-const ROOT_USER: &str = r#"violates PodSecurity "restricted:latest": runAsUser=0 (container "web" must not set runAsUser=0)"#;
+const ROOT_USER: &str =
+    r#"violates PodSecurity "restricted:latest": runAsUser=0 (container "web" must not set runAsUser=0)"#;
 
 fn refused(text: &str) -> Scene {
     Scene::new("shop").refused(NEW, text, [10, 20])
@@ -77,7 +78,11 @@ fn grant_race() {
 fn hardcoded_ids() {
     assert_cause(blocked(FIXED_ID).openshift(None), HardcodedIds, "add-scc-to-user nonroot-v2");
     assert_cause(blocked(&FIXED_ID.replace("999", "0")).openshift(None), HardcodedIds, "add-scc-to-user anyuid");
-    assert_cause(blocked(&NEEDS_GRANT.replace(']', &format!(", {}]", FIXED_ID.split_once(": ").unwrap().1))), MissingSccGrant, "");
+    assert_cause(
+        blocked(&NEEDS_GRANT.replace(']', &format!(", {}]", FIXED_ID.split_once(": ").unwrap().1))),
+        MissingSccGrant,
+        "",
+    );
 }
 
 #[test]
@@ -99,7 +104,11 @@ fn tightened_before_workload() {
 #[test]
 fn namespace_not_privileged() {
     let of_platform = Scene::new("openshift-dns").refused(NEW, NEEDS_HOST, [1, 2]).openshift(None);
-    assert_cause(of_platform, NamespaceNotPrivileged, "openshift-dns --overwrite pod-security.kubernetes.io/enforce=privileged");
+    assert_cause(
+        of_platform,
+        NamespaceNotPrivileged,
+        "openshift-dns --overwrite pod-security.kubernetes.io/enforce=privileged",
+    );
     // The syncer manages this one, so a label by hand is not what it lacks.
     assert_cause(blocked(NEEDS_HOST).openshift(Some("restricted")), ExceedsLevel, "hostNetwork");
 }
@@ -125,7 +134,11 @@ fn label_sync_lag() {
 
 #[test]
 fn anyuid_without_uid() {
-    assert_cause(refused_on_the_node(Some("anyuid")), AnyuidWithoutUid, r#""openshift.io/required-scc":"restricted-v2""#);
+    assert_cause(
+        refused_on_the_node(Some("anyuid")),
+        AnyuidWithoutUid,
+        r#""openshift.io/required-scc":"restricted-v2""#,
+    );
     assert_undecided(Scene::new("shop").reports("Pod/web", RUNS_AS_ROOT), "names its SCC");
 }
 

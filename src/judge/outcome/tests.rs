@@ -37,7 +37,8 @@ fn a_rollback_heals_nothing() {
 
 #[test]
 fn success_may_share_its_second_with_the_last_refusal() {
-    let created = |second| shop().refused(NEW, NEEDS_HOST, [10, 20]).announced(NEW, "Created pod: web-66666ccccc-x7k2p", second);
+    let created =
+        |second| shop().refused(NEW, NEEDS_HOST, [10, 20]).announced(NEW, "Created pod: web-66666ccccc-x7k2p", second);
     assert_eq!(outcome(created(20)), Healed);
     assert_eq!(outcome(created(19)), Unknown);
 }
@@ -81,7 +82,8 @@ fn a_status_that_reports_the_denial_is_blocked() {
 #[test]
 fn a_pod_that_the_kubelet_refuses_proves_nothing_until_it_starts() {
     let (name, about) = ("web-66666ccccc-x7k2p", "Pod/web-66666ccccc-x7k2p");
-    let scene = |started| shop().refused(about, RUNS_AS_ROOT, [10, 20]).pod_where(NEW, name, 5, |pod| pod.started = started);
+    let scene =
+        |started| shop().refused(about, RUNS_AS_ROOT, [10, 20]).pod_where(NEW, name, 5, |pod| pod.started = started);
     assert_eq!(outcome(scene(false).reports(about, RUNS_AS_ROOT).has(NEW, [1, 1])), Blocked);
     assert_eq!(outcome(scene(false)), Unknown);
     assert_eq!(outcome(scene(true)), Healed);
@@ -97,7 +99,8 @@ fn a_second_mechanism_does_not_unheal_the_first() {
 
 #[test]
 fn events_add_up_and_conditions_do_not() {
-    let scene = shop().refused(NEW, NEEDS_HOST, [1, 1]).refused_times(NEW, NEEDS_HOST, [2, 9], 11).reports(NEW, NEEDS_HOST);
+    let scene =
+        shop().refused(NEW, NEEDS_HOST, [1, 1]).refused_times(NEW, NEEDS_HOST, [2, 9], 11).reports(NEW, NEEDS_HOST);
     assert_eq!(scene.judge().0.attempts, Some(12));
 }
 

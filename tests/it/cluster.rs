@@ -1,0 +1,51 @@
+//! A scheduler and two executors, as processes of their own, over a store in MinIO.
+
+use std::process::Stdio;
+
+use crate::harness::*;
+use crate::minio::{Minio, Process, free_port, wait_until};
+
+fn start(denylens: &Denylens, args: &[&str]) -> Process {
+    Process(denylens.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+}
+
+#[test]
+fn a_cluster_gives_the_embedded_engines_answers() {
+    let Some(server) = Minio::start("queries on a cluster") else { return };
+    let denylens = crate::store::on_s3(&server);
+    for shard in ["1/2", "2/2"] {
+        denylens.ok(&["ingest", "--quiet", "--shard", shard, &sample("")]);
+    }
+    denylens.ok(&["ingest", "--quiet", project("tests/data/forms/audit.log.gz").to_str().unwrap()]);
+    let port = free_port().to_string();
+    let (address, engine) = (format!("127.0.0.1:{port}"), format!("--engine=df://127.0.0.1:{port}"));
+    let scheduler = start(&denylens, &["cluster", "scheduler", "--port", &port]);
+    wait_until("the scheduler listens", || std::net::TcpStream::connect(&address).is_ok());
+    let [first, _second] = [(); 2].map(|()| start(&denylens, &["cluster", "executor", "--scheduler", &address]));
+
+    let names = cells(&denylens.rows(&["query"]), "name");
+    let others = [
+        ["rank", "rules"],
+        ["regressions", "--since=2026-10-12"],
+        ["flakes", "--since=2026-10-10"],
+        ["report", "--release=4.20"],
+    ];
+    for command in names.iter().map(|name| ["query", name]).chain(others) {
+        let answer = |flags: &[&str]| denylens.ok(&[&command[..], &["--format=json"], flags].concat());
+        assert_eq!(answer(&[&engine]), answer(&[]), "{command:?}");
+    }
+
+    let slow = "select v.rule, count(distinct d.message || e.message || v.denial_id) as n from violations v, denials d, events e \
+                where length(v.run_id || d.run_id || e.run_id) > 0 and v.run_id = e.run_id group by 1 order by 1";
+    let mut query = denylens.command(&["sql", slow, &engine]).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(700));
+    assert!(query.try_wait().unwrap().is_none(), "the query must still be running when an executor is killed");
+    drop(first);
+    match Ended::of(query) {
+        Ended { status: 0, out, .. } => assert_eq!(out, denylens.ok(&["sql", slow])),
+        failed => assert_says(&failed.expect(2).err, &["the query failed"]),
+    }
+
+    drop(scheduler);
+    assert_says(&denylens.refusal(&["rank", "namespaces", &engine]), &["no scheduler answers"]);
+}
