@@ -105,16 +105,26 @@ def local(bench: Bench) -> None:
     one_core, ours = best(lambda: bench.ingest_afresh(root, cores="0")), best(lambda: bench.ingest_afresh(root))
     found = (bench.count("denials"), json.loads(duck.output)[0][0], sum(map(int, search.output.split())))
     require_equal("the denials that were planted, and found by denylens, DuckDB and ripgrep", planted, *found)
-    print(f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB")
-    print(f"  DuckDB over the events: {duck.cpu_seconds:.2f} s; denylens is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast")
+    print(
+        f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB"
+    )
+    print(
+        f"  DuckDB over the events: {duck.cpu_seconds:.2f} s; denylens is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast"
+    )
     for name, peer in (("the events", search), ("all files", search_all)):
-        print(f"  ripgrep over {name}: {peer.cpu_seconds:.2f} s; denylens takes {ours.cpu_seconds / peer.cpu_seconds:.1f}x that")
+        print(
+            f"  ripgrep over {name}: {peer.cpu_seconds:.2f} s; denylens takes {ours.cpu_seconds / peer.cpu_seconds:.1f}x that"
+        )
     print(f"  one core {one_core.seconds:.2f} s, two {ours.seconds:.2f} s: {one_core.seconds / ours.seconds:.2f}x")
 
 
 def memory(bench: Bench) -> None:
     larger = replace(FULL_SIZE, events=10 * FULL_SIZE.events, pods=10 * FULL_SIZE.pods)
-    for name, runs, shape in (("24 runs", 24, FULL_SIZE), ("240 runs", 240, FULL_SIZE), ("24 of 10x the size", 24, larger)):
+    for name, runs, shape in (
+        ("24 runs", 24, FULL_SIZE),
+        ("240 runs", 240, FULL_SIZE),
+        ("24 of 10x the size", 24, larger),
+    ):
         print(f"peak memory for {name}: {bench.ingest_afresh(bench.generate(range(runs), shape)[0]).peak_mb:.0f} MB")
 
 
@@ -126,16 +136,22 @@ def http(bench: Bench) -> None:
     require_equal("the denials that were planted and found", planted, bench.count("denials"))
     inflating = best(lambda: run(bench.programs["inflate"], *fetched)).cpu_seconds
     print(f"200 gzipped runs over HTTP: {sum(path.stat().st_size for path in fetched) / 1e6:.0f} MB fetched")
-    print(f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB")
+    print(
+        f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB"
+    )
     print(f"  only inflating: {inflating:.2f} s; denylens takes {ours.cpu_seconds / inflating:.2f}x that")
     for concurrency in (16, 64):
         with serving(root, delay=0.05) as server:
             cost = bench.ingest_afresh(JOBS, "--concurrency", concurrency, endpoint=server.url)
-        print(f"  at 50 ms a request and --concurrency {concurrency}: {cost.seconds:.1f} s, {cost.peak_mb:.0f} MB at peak")
+        print(
+            f"  at 50 ms a request and --concurrency {concurrency}: {cost.seconds:.1f} s, {cost.peak_mb:.0f} MB at peak"
+        )
     query = "select run_id from runs except select run_id from denials limit 1"
     clean = bench.denylens("sql", query, "--format", "csv").output.split()[-1]
     names = sorted(path.name for path in server.downloads if clean in path.parts)
-    print(f"  a run without denials: {sum(clean in prefix for prefix in server.listings)} listings, and {' '.join(names)}")
+    print(
+        f"  a run without denials: {sum(clean in prefix for prefix in server.listings)} listings, and {' '.join(names)}"
+    )
 
 
 def year(bench: Bench) -> None:
@@ -152,7 +168,9 @@ def year(bench: Bench) -> None:
     print(f"  an ingest of {chunk:,} stored runs: {again.cpu_seconds:.2f} s of CPU, {requests}")
     ranking = best(lambda: bench.denylens("rank", "namespaces", "--limit", 0, "--format", "json"))
     tables = json.loads((bench.store / "snapshot.json").read_text())["tables"]
-    breakages, all_runs = (f"read_parquet({[str(bench.store / name) for name in tables[t]]})" for t in ("breakages", "runs"))
+    breakages, all_runs = (
+        f"read_parquet({[str(bench.store / name) for name in tables[t]]})" for t in ("breakages", "runs")
+    )
     query = f"""
         select namespace, count(*) filter (blocked), count(*) filter (healed), count(*),
                count(*) filter (result = 'failure'), epoch(max(started_at))

@@ -46,7 +46,11 @@ CHATTER = (
     ("Pod", "Killing", "Stopping container main"),
     ("Pod", "Unhealthy", 'Readiness probe failed: Get "https://10.128.{1}.9:8443/readyz": connection refused'),
     ("Lease", "LeaderElection", "operator-{1}_{0} became leader"),
-    ("Deployment", "OperatorStatusChanged", 'Status changed: Progressing is now "revision {1} is being installed; {0}"'),
+    (
+        "Deployment",
+        "OperatorStatusChanged",
+        'Status changed: Progressing is now "revision {1} is being installed; {0}"',
+    ),
     ("Deployment", "ConfigMapUpdated", "Updated ConfigMap/config-{1}: the key data.config.yaml is now {0}"),
 )
 
@@ -85,7 +89,8 @@ def event_template(kind: str, reason: str) -> str:
             "count": 1,
             "eventTime": None,
             "firstTimestamp": "%(time)s",
-            "involvedObject": about | {"fieldPath": "spec.containers{main}", "resourceVersion": "8123", "uid": "%(of)s"},
+            "involvedObject": about
+            | {"fieldPath": "spec.containers{main}", "resourceVersion": "8123", "uid": "%(of)s"},
             "kind": "Event",
             "lastTimestamp": "%(time)s",
             "message": "%(message)s",
@@ -127,7 +132,13 @@ def cluster_files(pods: int, seed: int) -> dict[str, str]:
 
     def operator(number: int) -> str:
         conditions = [
-            {"type": name, "status": "False", "reason": "AsExpected", "lastTransitionTime": since, "message": "All is well"}
+            {
+                "type": name,
+                "status": "False",
+                "reason": "AsExpected",
+                "lastTransitionTime": since,
+                "message": "All is well",
+            }
             for name in ("Available", "Degraded", "Progressing", "Upgradeable")
         ]
         related = [{"name": namespace_of(number), "resource": "namespaces"}]
@@ -145,7 +156,9 @@ def cluster_files(pods: int, seed: int) -> dict[str, str]:
         "deployments.json": controllers("Deployment", ""),
         "replicasets.json": controllers("ReplicaSet", "-6d4cf56db6"),
         "clusteroperators.json": listing(map(operator, range(OPERATORS))),
-        "namespaces.json": listing(item({"kind": "Namespace", "metadata": {"name": n, "labels": labels}}) for n in names),
+        "namespaces.json": listing(
+            item({"kind": "Namespace", "metadata": {"name": n, "labels": labels}}) for n in names
+        ),
     }
 
 
@@ -155,9 +168,15 @@ def release_images(payload: str) -> str:
         commit = random.Random(f"{number} {payload if number % 20 == int(payload[-4:-2]) % 20 else ''}").randbytes(20)
         source = {"io.openshift.build.commit.id": commit.hex()}
         source["io.openshift.build.source-location"] = f"https://git.example/openshift/component-{number}"
-        return {"name": f"component-{number}", "annotations": source, "from": {"name": f"release@sha256:{commit.hex()}"}}
+        return {
+            "name": f"component-{number}",
+            "annotations": source,
+            "from": {"name": f"release@sha256:{commit.hex()}"},
+        }
 
-    return json.dumps({"metadata": {"name": payload}, "spec": {"tags": [tag(number) for number in range(140)]}}, indent=2)
+    return json.dumps(
+        {"metadata": {"name": payload}, "spec": {"tags": [tag(number) for number in range(140)]}}, indent=2
+    )
 
 
 def events_of(dice: random.Random, shape: Shape, start: datetime) -> tuple[list[str], list[int], int]:
@@ -169,7 +188,9 @@ def events_of(dice: random.Random, shape: Shape, start: datetime) -> tuple[list[
         suffix = {"ReplicaSet": "-6d4cf56db6", "Pod": "-6d4cf56db6-x7k2p"}.get(kind, "")
         values = {"name": f"workload-{workload}{suffix}", "namespace": namespace_of(workload), "time": time}
         values |= {"uid": dice.randbytes(18).hex(), "of": f"{workload:036}", "version": str(len(events))}
-        events.append((values["namespace"], event_template(kind, reason) % (values | {"message": json.dumps(message)[1:-1]})))
+        events.append(
+            (values["namespace"], event_template(kind, reason) % (values | {"message": json.dumps(message)[1:-1]}))
+        )
 
     for _ in range(shape.events):
         kind, reason, message = dice.choice(CHATTER)
@@ -206,7 +227,9 @@ def write_runs(root: Path, numbers: Iterable[int], shape: Shape, seed: int) -> i
             short = (item({"kind": "ReplicaSet", "metadata": place, "status": {"replicas": 0}}) for place in places)
             gathered["replicasets.json"] = listing(short)
         files = {f"artifacts/{test}/gather-extra/artifacts/{name}": text for name, text in gathered.items()}
-        files["finished.json"] = json.dumps({"timestamp": seconds + 7200, "result": "FAILURE" if blocked else "SUCCESS"})
+        files["finished.json"] = json.dumps(
+            {"timestamp": seconds + 7200, "result": "FAILURE" if blocked else "SUCCESS"}
+        )
         annotations = {"release.openshift.io/tag": payload}
         files["prowjob.json"] = json.dumps({"metadata": {"annotations": annotations}, "spec": {"job": job}})
         if shape.pods or slot == 0:

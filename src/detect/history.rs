@@ -74,10 +74,6 @@ impl History {
         Self { steps, jobs, signatures, known: totals, cells }
     }
 
-    pub fn position(&self, step: &str) -> Option<usize> {
-        self.steps.iter().position(|known| known.name == step)
-    }
-
     pub fn known_runs(&self, job: usize, steps: Range<usize>) -> u32 {
         let totals = &self.known[job];
         let before = |end: usize| {

@@ -1,1 +1,94 @@
+//! The README and the docs stay true, because their examples are run against the sample.
+//!
+//! - `console`: each `$` line is run, and must print what follows it. `...` stands for any text.
+//! - `sh` and `yaml`: they need a network, so only the flags of their denylens commands are checked.
+//! - `sql`: it must give rows.
+//! - `denial`: `parse` must find a denial in it, and name its namespace and workload.
+//! - `toml`: it is saved under the name in its first line, for the commands that follow.
 
+use std::fs;
+
+use regex::Regex;
+
+use crate::harness::*;
+
+fn pages() -> Vec<(String, String)> {
+    let docs = files_below(&project("docs")).into_iter().map(|(name, _)| format!("docs/{name}"));
+    let names = docs.filter(|name| name.ends_with(".md")).chain(["README.md".to_owned()]);
+    names.map(|name| (name.clone(), fs::read_to_string(project(&name)).unwrap())).collect()
+}
+
+/// The README's commands go through cargo, which has built the binary by now.
+fn with_binary(line: &str) -> String {
+    line.replace("cargo run --locked --", "denylens")
+}
+
+fn run_transcript(denylens: &Denylens, transcript: &str) {
+    for step in format!("\n{transcript}").split("\n$ ").skip(1) {
+        let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
+        let shown = denylens.shell(&format!("{{ {}; }} 2>&1", with_binary(line))).expect(0).out;
+        let pattern = expected.trim().split("...").map(regex::escape).collect::<Vec<_>>().join(".*");
+        let fits = Regex::new(&format!("(?s)^{pattern}$")).unwrap().is_match(shown.trim());
+        assert!(fits, "$ {line}\nprints:\n{shown}\ninstead of:\n{expected}");
+    }
+}
+
+fn check_flags(denylens: &Denylens, script: &str) {
+    let command = Regex::new(r"(?m)(?:^ *|\| |run: )(denylens [^|&;>#\n]*)").unwrap();
+    for found in command.captures_iter(&with_binary(&script.replace("\\\n", ""))) {
+        denylens.shell(&format!("{} --help", &found[1])).expect(0);
+    }
+}
+
+#[test]
+fn every_example_holds() {
+    let block = Regex::new(r"(?ms)^```(\w*)[^\n]*\n(.*?)^```$").unwrap();
+    for (name, page) in pages() {
+        // The README makes its own store, as its reader does.
+        let denylens =
+            if name == "README.md" { Denylens::new() } else { Denylens::with_sample() }.with("COLUMNS", "100");
+        denylens.shell(&format!("ln -s '{}' sample-data", sample(""))).expect(0);
+        for (_, [language, text]) in block.captures_iter(&page).map(|found| found.extract()) {
+            match language {
+                "console" => run_transcript(&denylens, text),
+                "sh" | "yaml" => check_flags(&denylens, text),
+                "sql" => assert!(!denylens.sql(text).is_empty(), "{text}"),
+                "toml" => denylens.write(text.lines().next().unwrap().trim_start_matches("# "), text),
+                "denial" => {
+                    denylens.write("example", text);
+                    assert_eq!(
+                        cells(&denylens.rows(&["parse", "example"]), "namespace workload"),
+                        ["shop agent"],
+                        "{text}"
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    let link = Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
+    for (name, page) in pages() {
+        for found in link.captures_iter(&page) {
+            assert!(project(&name).with_file_name(&found[1]).exists(), "{name} links to {}", &found[1]);
+        }
+    }
+}
+
+#[test]
+fn the_page_of_tables_is_current() {
+    let page = fs::read_to_string(project("docs/tables.md")).unwrap();
+    assert!(page == Denylens::new().ok(&["manual", "tables"]), "run `denylens manual tables --output docs/tables.md`");
+}
+
+#[test]
+fn the_man_page_and_the_completions_have_every_command() {
+    let denylens = Denylens::new();
+    assert_says(&denylens.ok(&["manual"]), &["DENYLENS INGEST", "DENYLENS STORE FORGET", "EXAMPLES"]);
+    let completed = "source <(denylens completions bash); COMP_WORDS=(denylens reg) COMP_CWORD=1; \
+                     _denylens denylens reg denylens; echo $COMPREPLY";
+    assert_eq!(denylens.shell(completed).expect(0).out, "regressions\n");
+}

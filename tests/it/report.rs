@@ -1,1 +1,99 @@
+//! The report in each of its forms.
 
+use std::fs;
+
+use serde_json::Value;
+
+use crate::harness::*;
+
+const FILES: [&str; 4] = ["report.html", "report.md", "report.json", "report.xml"];
+
+fn report(denylens: &Denylens, flags: &[&str]) -> [String; 4] {
+    denylens.ok(&[&["report"], flags, &["--output"], &FILES].concat());
+    FILES.map(|name| denylens.read(name))
+}
+
+/// The cases of a namespace: `F` for one that failed, `S` for one that was skipped, `P` for one that passed.
+fn results(junit: &str, namespace: &str) -> String {
+    let cases = junit.split("<testcase ").filter(|case| case.contains(&format!(" name=\"{namespace}\"")));
+    let letter = |case: &str| [("<failure", 'F'), ("<skipped", 'S')].into_iter().find(|(tag, _)| case.contains(tag));
+    cases.map(|case| letter(case).map_or('P', |(_, letter)| letter)).collect()
+}
+
+#[test]
+fn a_busy_night_leads_with_its_blockers_in_every_form() {
+    let [html, markdown, json, junit] = report(&Denylens::with_sample(), &["--until", "2026-10-13"]);
+    let json: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(json["verdict"], "3 new blockers, 1 worse in 4.20.0-0.nightly-2026-10-12-151415");
+    assert_eq!(cells(&[json["coverage"].clone()], "runs observed_runs unknown_runs stale"), ["40 35 5 false"]);
+    assert_eq!(markdown.lines().next().unwrap().trim_matches('*'), json["verdict"]);
+    for id in cells(&json["findings"].as_array().unwrap()[..4], "id") {
+        assert!(html.contains(&id) && markdown.contains(&id), "{id}");
+    }
+    assert_eq!(results(&junit, "openshift-cluster-machine-approver"), "F");
+    assert_eq!(results(&junit, "openshift-multus"), "FP", "Prow calls a test flaky that both failed and passed");
+    assert_eq!(results(&junit, "openshift-etcd"), "P");
+}
+
+#[test]
+fn a_finding_keeps_its_id_from_night_to_night() {
+    let denylens = Denylens::with_sample();
+    let ids = ["2026-10-12", "2026-10-13"].map(|until| {
+        let rows = denylens.rows(&["regressions", "--until", until]);
+        rows.into_iter().find(|row| row["workload"] == "service-ca-operator").unwrap()["id"].take()
+    });
+    assert_eq!(ids[0], ids[1]);
+}
+
+#[test]
+fn a_quiet_night_is_five_lines() {
+    let [_, markdown, ..] = report(&Denylens::with_sample(), &["--until", "2026-10-11"]);
+    assert!(markdown.starts_with("**nothing new") && markdown.lines().count() == 5, "{markdown}");
+}
+
+#[test]
+fn too_little_data_is_never_a_pass() {
+    let denylens = Denylens::with_sample();
+    for window in [["--since", "2030-01-01"], ["--payload", "4.20.0-0.nightly-2026-10-08-031415"]] {
+        let [html, markdown, _, junit] = report(&denylens, &window);
+        assert!(html.contains("<h1>insufficient data") && markdown.starts_with("**insufficient data"), "{markdown}");
+        assert!(!results(&junit, "openshift-etcd").contains('P'), "{junit}");
+        denylens.run(&[&["report", "--gate"], &window[..]].concat()).expect(4);
+    }
+}
+
+#[test]
+fn an_old_store_is_stale_unless_the_past_was_asked_for() {
+    let denylens = Denylens::new();
+    denylens.ok(&["ingest", &sample("origin-ci-test")]);
+    assert!(denylens.ok(&["report"]).contains("stale"));
+    assert!(!denylens.ok(&["report", "--until", "2025-01-01"]).contains("stale"));
+}
+
+#[test]
+fn text_from_artifacts_stays_text() {
+    let denylens = Denylens::new();
+    for (name, path) in files_below(sample(&format!("origin-ci-test/logs/{OLM_JOB}")).as_ref()) {
+        let text = String::from_utf8(gunzipped(fs::read(path).unwrap())).unwrap();
+        let marked = text.replace("package-server-manager", r"<img/src=x>[a](b)|@all\u0007]]>");
+        denylens.write(&format!("logs/{OLM_JOB}/{name}"), marked.replace("https://prow", "javascript://prow"));
+    }
+    denylens.ok(&["ingest", "logs"]);
+    let [html, markdown, _, junit] = report(&denylens, &[]);
+    assert_says(&html, &["&#60;img/src=x&#62;"]);
+    assert_says(&markdown, &[r"&lt;img/src=x&gt;\[a\](b)\|@"]);
+    assert_says(&junit, &["&lt;img/src=x&gt;"]);
+    for text in [&html, &markdown, &junit] {
+        assert!(
+            ["<img", "\x07", "href=\"javascript", "](javascript"].iter().all(|active| !text.contains(active)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_form_that_does_not_exist_writes_nothing() {
+    let denylens = Denylens::with_sample();
+    assert_says(&denylens.refusal(&["report", "--output", "report.html", "report.pdf"]), &["report.pdf must end in"]);
+    assert!(!denylens.path("report.html").exists());
+}

@@ -308,12 +308,14 @@ pub fn follow_message(facts: &Facts, fix: &mut Fix) {
             name,
         ]),
         (Mechanism::Webhook, Some(name)) => {
-            drop(fix.say(format!("Do what the webhook {name} asks in the message, or ask its owner for an exemption.")))
+            fix.say(format!("Do what the webhook {name} asks in the message, or ask its owner for an exemption."));
         }
         _ if facts.breaks(Rule::Sysctls) => {
-            drop(fix.say("Remove the sysctl from the pod, or add it to the kubelet's allowedUnsafeSysctls."))
+            fix.say("Remove the sysctl from the pod, or add it to the kubelet's allowedUnsafeSysctls.");
         }
         _ if facts.breaks(Rule::NamespaceAnnotation) => run_allocator(facts, fix),
-        _ => drop(fix.say("Change what the message names, or allow it in the policy that refused it.")),
+        _ => {
+            fix.say("Change what the message names, or allow it in the policy that refused it.");
+        }
     }
 }

@@ -128,9 +128,11 @@ impl<'a> Patch<'a> {
                 let fragment = |patch: &str| serde_json::from_str::<Value>(patch).expect("the table holds JSON");
                 match (row, name) {
                     (Some(check), Some(name)) => {
-                        drop(self.pod(fragment(check.pod_patch)).container(name, fragment(check.container_patch)))
+                        self.pod(fragment(check.pod_patch)).container(name, fragment(check.container_patch));
                     }
-                    (Some(check), None) if check.pod_patch != "{}" => drop(self.pod(fragment(check.pod_patch))),
+                    (Some(check), None) if check.pod_patch != "{}" => {
+                        self.pod(fragment(check.pod_patch));
+                    }
                     _ if rule == Rule::Seccomp && violation.least_level == Some(Level::Privileged) => {}
                     _ => self.left.push(rule),
                 }
