@@ -50,7 +50,7 @@ def run(*words: object, **variables: str) -> Cost:
 
 def in_duckdb(query: str) -> Cost:
     started, cpu = time.perf_counter(), time.process_time()
-    rows = duckdb.sql(query).fetchall()
+    rows = duckdb.execute(query).fetchall()
     return Cost(time.perf_counter() - started, time.process_time() - cpu, output=json.dumps(rows))
 
 
@@ -91,6 +91,10 @@ class Bench:
         tables = json.loads((self.store / "snapshot.json").read_text())["tables"]
         return sum((self.store / name).stat().st_size for names in tables.values() for name in names) / 1e6
 
+    def describe(self, ingest: Cost) -> None:
+        cost = f"{ingest.cpu_seconds:.2f} s of CPU, {ingest.peak_mb:.0f} MB at peak"
+        print(f"  ingest: {cost}, a store of {self.store_mb():.2f} MB")
+
 
 def local(bench: Bench) -> None:
     root, planted = bench.generate(range(48), FULL_SIZE)
@@ -105,15 +109,11 @@ def local(bench: Bench) -> None:
     one_core, ours = best(lambda: bench.ingest_afresh(root, cores="0")), best(lambda: bench.ingest_afresh(root))
     found = (bench.count("denials"), json.loads(duck.output)[0][0], sum(map(int, search.output.split())))
     require_equal("the denials that were planted, and found by denylens, DuckDB and ripgrep", planted, *found)
-    print(
-        f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB"
-    )
-    print(
-        f"  DuckDB over the events: {duck.cpu_seconds:.2f} s; denylens is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast"
-    )
+    bench.describe(ours)
+    print(f"  DuckDB: {duck.cpu_seconds:.2f} s; denylens is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast")
     for name, peer in (("the events", search), ("all files", search_all)):
         print(
-            f"  ripgrep over {name}: {peer.cpu_seconds:.2f} s; denylens takes {ours.cpu_seconds / peer.cpu_seconds:.1f}x that"
+            f"  ripgrep over {name}: {peer.cpu_seconds:.2f} s; ours is {ours.cpu_seconds / peer.cpu_seconds:.1f}x that"
         )
     print(f"  one core {one_core.seconds:.2f} s, two {ours.seconds:.2f} s: {one_core.seconds / ours.seconds:.2f}x")
 
@@ -136,9 +136,7 @@ def http(bench: Bench) -> None:
     require_equal("the denials that were planted and found", planted, bench.count("denials"))
     inflating = best(lambda: run(bench.programs["inflate"], *fetched)).cpu_seconds
     print(f"200 gzipped runs over HTTP: {sum(path.stat().st_size for path in fetched) / 1e6:.0f} MB fetched")
-    print(
-        f"  ingest: {ours.cpu_seconds:.2f} s of CPU, {ours.peak_mb:.0f} MB at peak, a store of {bench.store_mb():.2f} MB"
-    )
+    bench.describe(ours)
     print(f"  only inflating: {inflating:.2f} s; denylens takes {ours.cpu_seconds / inflating:.2f}x that")
     for concurrency in (16, 64):
         with serving(root, delay=0.05) as server:
@@ -176,7 +174,8 @@ def year(bench: Bench) -> None:
                count(*) filter (result = 'failure'), epoch(max(started_at))
         from (select namespace, run_id, bool_or(outcome = 'blocked') as blocked, bool_or(outcome = 'healed') as healed
               from {breakages}
-              where mode = 'enforce' and outcome <> 'expected' and mechanism in ('psa', 'scc', 'psp', 'kubelet') group by all)
+              where mode = 'enforce' and outcome <> 'expected' and mechanism in ('psa', 'scc', 'psp', 'kubelet')
+              group by all)
         join {all_runs} using (run_id) group by 1 order by 2 desc, 4 desc, 1"""
     duck = best(lambda: in_duckdb(query))
     ours = [list(row.values())[:4] for row in json.loads(ranking.output)]

@@ -201,7 +201,11 @@ pub fn workload_name(kind: Option<&str>, namespace: Option<&str>, workload: Opti
 pub fn needs(level: (Option<Level>, bool), scc: (Option<&str>, bool)) -> String {
     let bound = |exact: bool| if exact { "" } else { "at least " };
     let parts = [
-        level.0.map(|name| format!("{}the level {name}", bound(level.1))),
+        // Every pod needs at least the strictest level.
+        level
+            .0
+            .filter(|name| level.1 || *name != Level::Restricted)
+            .map(|name| format!("{}the level {name}", bound(level.1))),
         scc.0.map(|name| format!("on OpenShift {}the SCC {name}", bound(scc.1))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")

@@ -31,7 +31,7 @@ use tracing_subscriber::prelude::*;
 
 /// Find, rank and explain the pods that Pod Security Admission and SCCs refuse in OpenShift CI.
 #[derive(Parser)]
-#[command(name = "denylens", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(name = "denylens", bin_name = "denylens", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

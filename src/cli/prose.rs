@@ -75,17 +75,10 @@ impl Prose {
 
     /// Breaks at spaces only, so that a long name or URL stays whole.
     fn wrap(&mut self, first: &str, hanging: &str, sentence: &str) {
-        let (mut line, mut is_fresh) = (first.to_owned(), true);
-        for word in text::terminal(sentence).split_whitespace() {
-            if !is_fresh && line.chars().count() + 1 + word.chars().count() > self.width {
-                self.text += &format!("{line}\n");
-                (line, is_fresh) = (hanging.to_owned(), true);
-            }
-            line += if is_fresh { "" } else { " " };
-            line += word;
-            is_fresh = false;
-        }
-        self.text += &format!("{line}\n");
+        let options = textwrap::Options::new(self.width).initial_indent(first).subsequent_indent(hanging);
+        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let words = text::terminal(sentence).split_whitespace().collect::<Vec<_>>().join(" ");
+        self.text += &(textwrap::fill(&words, options) + "\n");
     }
 
     pub fn print(self, mut output: Output) -> anyhow::Result<()> {

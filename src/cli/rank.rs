@@ -55,7 +55,9 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     let limit = Some(args.limit as usize).filter(|limit| *limit > 0);
     let mut frame = ranking(&session, args.key.into(), limit).await?;
     if output.is_for_people() {
-        frame = frame.drop_columns(&["last_run"])?;
+        // Long names need the room.
+        let has_long_names = matches!(args.key, Key::Workload | Key::Job);
+        frame = frame.drop_columns(if has_long_names { &["last_run", "failed_runs"] } else { &["last_run"] })?;
     }
     let rows = output.frame(&session, frame).await?;
     let is_for_people = output.is_for_people();

@@ -6,14 +6,14 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use arrow::datatypes::DataType;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Width};
+use comfy_table::CellAlignment;
 
 use crate::text;
 
 /// Widths depend on all rows, so a longer result is printed as several tables.
 const MAX_ROWS: usize = 5000;
-/// A column of text is not squeezed below this. If that does not fit, each row is printed as a list instead.
-const MIN_TEXT_WIDTH: usize = 18;
+/// No column is squeezed below this, so a time or an id never wraps. If that does not fit, rows are printed as lists.
+const MIN_TEXT_WIDTH: usize = 20;
 const GAP: usize = 2;
 
 /// The terminal's width, or `COLUMNS`. In a pipe without that, lines are not wrapped.
@@ -91,68 +91,84 @@ impl Table {
     }
 
     pub fn flush(&mut self, out: &mut impl Write) -> Result<()> {
-        let (columns, rows) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.rows));
+        let (mut columns, rows) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.rows));
         if columns.is_empty() {
             return Ok(());
         }
-        let longest = |position: usize| rows.iter().map(|row| row[position].chars().count()).max().unwrap_or(0);
-        // A heading wraps at its underscores, and a short cell, such as a time or an id, never wraps.
-        let least = |(position, (name, _)): (usize, &(String, bool))| {
-            let heading = name.split('_').map(|word| word.chars().count()).max().unwrap_or(0);
-            heading.max(if longest(position) <= 20 { longest(position) } else { MIN_TEXT_WIDTH }).min(1000) + GAP
+        let (room, cells) =
+            (self.width.unwrap_or(usize::MAX), |position: usize| rows.iter().map(move |row| &row[position]));
+        let widths_with = |columns: &[(String, bool)]| -> Vec<usize> {
+            let each = columns.iter().enumerate();
+            each.map(|(position, (name, _))| {
+                cells(position).map(|cell| width_of(cell)).fold(width_of(name), usize::max)
+            })
+            .collect()
         };
-        let least: Vec<usize> = columns.iter().enumerate().map(least).collect();
-        let lines = match self.width {
-            Some(width) if least.iter().sum::<usize>() > width && !rows.is_empty() => lists(&columns, rows, width),
-            width => grid(&columns, rows, width.map(|width| (width, &least[..]))),
+        let names: Vec<_> = columns.iter().map(|(name, _)| name.clone()).collect();
+        if total(&widths_with(&columns)) > room {
+            columns.iter_mut().for_each(|(name, _)| *name = name.replace('_', "\n"));
+        }
+        let lines = match narrowed(widths_with(&columns), room) {
+            Some(widths) => grid(&columns, &rows, &widths),
+            None if rows.is_empty() => textwrap::fill(&names.join("  "), room),
+            None => lists(&names, &rows, room),
         };
         Ok(writeln!(out, "{lines}")?)
     }
 }
 
-fn plain(width: Option<usize>) -> comfy_table::Table {
+fn width_of(cell: &str) -> usize {
+    cell.lines().map(textwrap::core::display_width).max().unwrap_or(0)
+}
+
+fn total(widths: &[usize]) -> usize {
+    widths.iter().sum::<usize>() + GAP * (widths.len() - 1)
+}
+
+/// The widths with the widest cut down until all fit, or `None` if that would squeeze a column too much.
+fn narrowed(widths: Vec<usize>, room: usize) -> Option<Vec<usize>> {
+    if total(&widths) <= room {
+        return Some(widths);
+    }
+    let capped = |cap: usize| widths.iter().map(|width| cap.min(*width)).collect::<Vec<_>>();
+    (MIN_TEXT_WIDTH..room).rev().map(capped).find(|widths| total(widths) <= room)
+}
+
+/// Cells wrap at spaces and after hyphens, so that the parts of a name stay whole.
+fn plain(rows: impl Iterator<Item = Vec<String>>, widths: &[usize]) -> comfy_table::Table {
+    let wrapped = |(cell, width): (String, &usize)| match width_of(&cell) <= *width {
+        true => cell,
+        false => textwrap::fill(&cell, *width),
+    };
     let mut table = comfy_table::Table::new();
     table.load_preset(comfy_table::presets::NOTHING).force_no_tty();
-    if let Some(width) = width {
-        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
-    }
+    table.add_rows(rows.map(|row| row.into_iter().zip(widths).map(wrapped).collect::<Vec<_>>()));
     table
 }
 
-fn grid(columns: &[(String, bool)], rows: Vec<Vec<String>>, fit: Option<(usize, &[usize])>) -> String {
-    let natural = |(position, (name, _)): (usize, &(String, bool))| {
-        rows.iter().map(|row| row[position].chars().count()).fold(name.len(), usize::max) + GAP
-    };
-    let is_tight = fit.is_some_and(|(width, _)| columns.iter().enumerate().map(natural).sum::<usize>() > width);
-    let mut table = plain(fit.map(|(width, _)| width));
-    table.set_style(comfy_table::TableComponent::HeaderLines, '─');
-    table
-        .set_header(columns.iter().map(|(name, _)| if is_tight { name.replace('_', "\n") } else { name.clone() }))
-        .add_rows(rows);
+fn padded(mut table: comfy_table::Table) -> String {
     for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, GAP as u16));
-        if columns[position].1 {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-        if let Some((_, least)) = fit {
-            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least[position] as u16)));
-        }
+        column.set_padding((if position == 0 { 0 } else { GAP as u16 }, 0));
     }
     table.trim_fmt()
 }
 
+fn grid(columns: &[(String, bool)], rows: &[Vec<String>], widths: &[usize]) -> String {
+    let mut table = plain(rows.iter().cloned(), widths);
+    table.set_style(comfy_table::TableComponent::HeaderLines, '─');
+    table.set_header(columns.iter().zip(widths).map(|((name, _), width)| textwrap::fill(name, *width)));
+    for (column, _) in table.column_iter_mut().zip(columns).filter(|(_, (_, numeric))| *numeric) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    padded(table)
+}
+
 /// Each row as a list of names and values, for more columns than fit side by side.
-fn lists(columns: &[(String, bool)], rows: Vec<Vec<String>>, width: usize) -> String {
-    let list = |row: Vec<String>| {
-        let mut table = plain(Some(width));
-        table.add_rows(columns.iter().zip(row).map(|((name, _), value)| [name.clone(), value]));
-        for (position, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, GAP as u16));
-            if position == 0 {
-                column.set_constraint(ColumnConstraint::ContentWidth);
-            }
-        }
-        table.trim_fmt()
+fn lists(names: &[String], rows: &[Vec<String>], room: usize) -> String {
+    let name_width = names.iter().map(|name| width_of(name)).max().unwrap_or(0).min(room / 2);
+    let list = |row: &Vec<String>| {
+        let pairs = names.iter().zip(row).map(|(name, value)| vec![name.clone(), value.clone()]);
+        padded(plain(pairs, &[name_width, room - name_width - GAP]))
     };
-    rows.into_iter().map(list).collect::<Vec<_>>().join("\n\n")
+    rows.iter().map(list).collect::<Vec<_>>().join("\n\n")
 }

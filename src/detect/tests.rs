@@ -81,7 +81,8 @@ fn a_finding_stays_open_after_it_would_have_entered_its_baseline() {
 #[test]
 fn payloads_without_a_run_widen_the_onset() {
     let onset = judged(&["........  BB", "............"]).findings.remove(0).onset;
-    assert_eq!(onset, Some(Onset { first_bad: 10, range: 8..=10, last_good: Some(7) }));
+    assert_eq!(onset, Some(Onset { first_bad: 10, range: 6..=10, last_good: Some(7) }));
+    assert_eq!(judged(&["..........BB", "............"]).findings.remove(0).onset.unwrap().range, 8..=10);
 }
 
 #[test]

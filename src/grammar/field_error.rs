@@ -33,7 +33,7 @@ pub fn head(input: &str) -> IResult<&str, Head<'_>> {
     alt((
         unusable.map(|name| Head::Unusable(Some(name))),
         not_usable().map(|()| Head::Unusable(None)),
-        phrase("no access to scc/").map(|()| Head::Hint),
+        (phrase("no access to scc/"), opt((wrapped(is_name_char), phrase(":"), opt(kind)))).map(|_| Head::Hint),
         field.map(|(provider, path, has_value)| Head::Field { provider: provider.map(unwrapped), path, has_value }),
     ))
     .parse(input)

@@ -82,21 +82,16 @@ impl Search<'_> {
     }
 
     async fn jobs(&mut self, named: &str, folder: &str, glob: &str) -> Result<Vec<RunAddress>> {
-        let (mut runs, mut refusal, mut has_jobs) = (Vec::new(), None, false);
+        let mut refusal = None;
         for bucket in gcs::candidates(named) {
             match self.jobs_in(bucket, folder, glob).await {
-                Ok(Some(found)) => {
-                    has_jobs = true;
-                    runs.extend(found);
-                }
+                Ok(Some(runs)) => return Ok(runs),
                 Ok(None) => {}
                 Err(fault @ Fault::Closed(_)) => drop(refusal.get_or_insert(explain(fault, bucket))),
                 Err(fault) => return Err(fault).context("cannot list it"),
             }
         }
-        if has_jobs {
-            return Ok(runs);
-        }
+
         Err(refusal.unwrap_or_else(|| {
             anyhow!("no job matches {glob} in gs://{named}/{folder}; check the name, or its runs may have expired")
         }))

@@ -195,7 +195,8 @@ fn take(
             "{address} is already stored as run {earlier}, but has changed and is now also run {run_id}; `denylens store forget {earlier}` drops the old one"
         ));
     }
-    done.warnings.iter().for_each(|warning| warn(format!("{address}: {warning}")));
+    let name = address.run_id().map_or_else(|| address.to_string(), |id| format!("run {id}"));
+    done.warnings.iter().for_each(|warning| warn(format!("{name}: {warning}")));
     let report = RunReport::new(Some(run_id.clone()), address, Fate::Read);
     summary.runs.push(RunReport {
         observed: Some(done.run.observed),

@@ -57,7 +57,7 @@ impl Minio {
         let process = Process(started.inspect_err(|_| say_skipped(test, "minio")).ok()?);
         wait_until("MinIO is ready", || {
             let Ok(mut server) = TcpStream::connect(&address) else { return false };
-            drop(write!(server, "GET /minio/health/cluster HTTP/1.0\r\n\r\n"));
+            drop(write!(server, "GET /minio/health/cluster HTTP/1.0\r\nHost: {address}\r\n\r\n"));
             std::io::read_to_string(server).is_ok_and(|reply| reply.contains(" 200 "))
         });
         Some(Self { endpoint: format!("http://{address}"), _process: process, _data: data })

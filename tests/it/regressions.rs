@@ -22,7 +22,7 @@ fn planted_blockers_are_found_with_their_onset_and_suspect() {
     let suspects: Vec<_> = rows.iter().map(|row| row["suspects"][0].clone()).collect();
     assert_eq!(
         cells(&suspects, "repo"),
-        ["openshift/cluster-machine-approver", "openshift/service-ca-operator", "openshift/node_exporter"]
+        ["openshift/cluster-machine-approver", "openshift/service-ca-operator", "openshift/prometheus-node-exporter"]
     );
 }
 

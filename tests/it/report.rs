@@ -32,7 +32,7 @@ fn a_busy_night_leads_with_its_blockers_in_every_form() {
     }
     assert_eq!(results(&junit, "openshift-cluster-machine-approver"), "F");
     assert_eq!(results(&junit, "openshift-multus"), "FP", "Prow calls a test flaky that both failed and passed");
-    assert_eq!(results(&junit, "openshift-etcd"), "P");
+    assert_eq!(results(&junit, "openshift-ingress"), "P");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn too_little_data_is_never_a_pass() {
     for window in [["--since", "2030-01-01"], ["--payload", "4.20.0-0.nightly-2026-10-08-031415"]] {
         let [html, markdown, _, junit] = report(&denylens, &window);
         assert!(html.contains("<h1>insufficient data") && markdown.starts_with("**insufficient data"), "{markdown}");
-        assert!(!results(&junit, "openshift-etcd").contains('P'), "{junit}");
+        assert!(!results(&junit, "openshift-ingress").contains('P'), "{junit}");
         denylens.run(&[&["report", "--gate"], &window[..]].concat()).expect(4);
     }
 }

@@ -117,8 +117,9 @@ fn keep(event: KubeEvent, denied: bool, collector: &mut Collector) -> Option<Kub
         KeptEvents::Warnings => event.severity.as_deref() == Some("Warning"),
         KeptEvents::All => true,
     };
-    let recovery =
-        reason == "Started" && event.namespace.as_ref().is_some_and(|name| collector.kubelet_namespaces.contains(name));
+    let recovery = reason == "Started"
+        && event.object.as_ref().is_none_or(|object| object.kind == "Pod")
+        && event.namespace.as_ref().is_some_and(|name| collector.kubelet_namespaces.contains(name));
     if is_listed && (denied || asked_for) || recovery {
         collector.keep_event(event);
         return None;

@@ -58,7 +58,7 @@ impl<'a> Facts<'a> {
 
     pub fn service_account(&self) -> Option<&'a str> {
         let named = self.refusal.denied_by.as_deref().filter(|_| self.case.mechanism == Mechanism::ServiceAccount);
-        named.or(self.spec?.service_account.as_deref()).or(named)
+        named.or_else(|| self.spec?.service_account.as_deref())
     }
 
     /// The SCC list is `[]`, which releases up to 4.7 print whatever the reason.
