@@ -20,7 +20,7 @@ use crate::store::Store;
 Examples:
   denylens ingest https://prow.ci.openshift.org/view/gs/BUCKET/logs/JOB/ID
   denylens ingest 'gs://test-platform-results-public/logs/periodic-ci-*-nightly-4.20-*' --since 3d
-  denylens ingest https://amd64.ocp.releases.ci.openshift.org/releasestream/4.20.0-0.nightly --last 5
+  denylens ingest https://amd64.ocp.releases.ci.openshift.org/releasestream/4-stable --last 5
   denylens ingest must-gather.tar.gz
 
 Environment:

@@ -5,6 +5,7 @@ use super::args::{Common, Reading};
 use super::output::Output;
 use super::prose::tell;
 use crate::query::Session;
+use crate::report::wording::count;
 
 /// Rank by the runs in which pods were blocked, then by those affected
 #[derive(clap::Args)]
@@ -63,17 +64,21 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     let is_for_people = output.is_for_people();
     output.finish()?;
     if rows == 0 {
-        // An empty ranking must not read as a clean one.
-        let counts: Vec<(i64, i64)> =
-            session.rows("SELECT count(*), count(*) FILTER (WHERE known) FROM counted_runs").await?;
-        tell(&match counts[..] {
-            [(runs @ 1.., known)] => {
-                format!("note: nothing to rank in {runs} selected runs, of which {known} are observed")
-            }
-            _ => "note: the flags select no run".to_owned(),
-        });
+        note_no_rows(&session).await?;
     } else if is_for_people && Some(rows) == limit {
         tell("note: there may be more; --limit 0 shows all");
     }
+    Ok(())
+}
+
+/// An empty answer must not read as a clean one, so this says how much was read.
+pub async fn note_no_rows(session: &Session) -> Result<()> {
+    let sql = "SELECT count(*), count(*) FILTER (WHERE observed), count(*) FILTER (WHERE array_has(evidence, 'audit')) FROM runs";
+    tell(&match session.rows::<(i64, i64, i64)>(sql).await?[..] {
+        [(runs @ 1.., observed, audited)] => {
+            format!("note: no rows from {}; {observed} observed, {audited} with audit logs read", count(runs, "run"))
+        }
+        _ => "note: the flags select no run".to_owned(),
+    });
     Ok(())
 }

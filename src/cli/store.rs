@@ -82,7 +82,12 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
                 .map(|retention| TimeDelta::from_std(retention.min(Duration::from_secs(1 << 30))))
                 .transpose()?;
             let removed = store.clean(retention.unwrap_or(RETENTION)).await?;
-            format!("{} are now {after}; removed {}.", count(before, "segment"), count(removed, "unused file"))
+            let merged = if after < before {
+                format!("Merged {before} segments into {after}")
+            } else {
+                "Nothing to merge".to_owned()
+            };
+            format!("{merged}; removed {}.", count(removed, "unused file"))
         }
         Command::Verify => verify(&store).await?,
         Command::Export { folder } => format!(
