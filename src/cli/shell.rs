@@ -89,7 +89,7 @@ pub async fn run(reading: &Reading, common: &Common) -> Result<()> {
     let history = history_file();
     history.iter().for_each(|path| drop(editor.load_history(path)));
     tell(&format!(
-        "denylens {} on {}. End a statement with `;`. \\d lists the tables, \\? gives help.",
+        "denylens {} on {}\nEnd a statement with `;`. \\d lists the tables, \\? gives help.",
         env!("CARGO_PKG_VERSION"),
         store.name()
     ));

@@ -16,9 +16,9 @@ const MAX_ROWS: usize = 10;
 pub fn render(report: &Report) -> String {
     let mut parts = vec![format!("**{}**", text(&report.verdict)), text(&wording::coverage(&report.coverage))];
     if report.is_quiet() {
-        let lines = wording::quiet_lines(report).map(|line| text(&line));
+        parts.extend(wording::quiet_lines(report).iter().map(|line| text(line)));
         // Two spaces end a line without a blank one after it.
-        return [parts, lines.into()].concat().join("  \n") + "\n";
+        return parts.join("  \n") + "\n";
     }
     for section in [Section::ActNow, Section::Returned, Section::NoBaseline] {
         parts.extend(cards(report, section));

@@ -150,8 +150,11 @@ pub(super) fn coverage(coverage: &Coverage) -> String {
     parts.join("; ") + "."
 }
 
-/// The three lines that follow the verdict and the coverage on a quiet night.
-pub(super) fn quiet_lines(report: &Report) -> [String; 3] {
+/// The lines that follow the verdict and the coverage on a quiet night.
+pub(super) fn quiet_lines(report: &Report) -> Vec<String> {
+    if report.coverage.observed_runs == 0 && report.namespaces.is_empty() {
+        return vec!["No run was read, so nothing is known to be clean.".to_owned()];
+    }
     let of = |statuses: &[Status]| report.flakes_with(statuses).len();
     let top = report.namespaces.first().map(|top| {
         format!(
@@ -162,7 +165,7 @@ pub(super) fn quiet_lines(report: &Report) -> [String; 3] {
             top.blocked_runs
         )
     });
-    [
+    vec![
         format!(
             "Signatures: {} chronic, {} flaky, {} seen once, {} on the watch list.",
             of(&[Status::Chronic]),
@@ -176,14 +179,7 @@ pub(super) fn quiet_lines(report: &Report) -> [String; 3] {
             of(&[Status::Recovering]),
             of(&[Status::Unverified])
         ),
-        top.unwrap_or_else(|| {
-            if report.coverage.observed_runs == 0 {
-                "No run was read, so nothing is known to be clean."
-            } else {
-                "No pod was refused in the runs that were read."
-            }
-            .to_owned()
-        }),
+        top.unwrap_or_else(|| "No pod was refused in the runs that were read.".to_owned()),
     ]
 }
 
