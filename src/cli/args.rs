@@ -134,6 +134,7 @@ impl Reading {
             jobs: flags.job.clone(),
             platforms: flags.platform.iter().map(|platform| platform.to_lowercase()).collect(),
             runs: flags.run.clone(),
+            sampled_runs: Vec::new(),
             job_types: flatten(&flags.job_type),
             mechanisms: flatten(&flags.mechanism),
             modes: flatten(&flags.mode),

@@ -32,6 +32,9 @@ pub struct Args {
     network: Network,
 }
 
+/// Enough for git, and narrow enough for a terminal.
+const SHORT_COMMIT_LEN: usize = 12;
+
 pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let (store, mut output, known) = (common.store()?, Output::open(common)?, args.triage.known()?);
     let mut names = [args.good, args.bad];
@@ -50,7 +53,12 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let pair = Pair::find(&session, names).await?;
     pair.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
     if args.images {
-        output.records(&pair.image_changes(&session).await?)?;
+        let mut changes = pair.image_changes(&session).await?;
+        if output.is_for_people() {
+            let commits = changes.iter_mut().flat_map(|change| [&mut change.from_commit, &mut change.to_commit]);
+            commits.flatten().for_each(|commit| commit.truncate(commit.floor_char_boundary(SHORT_COMMIT_LEN)));
+        }
+        output.records(&changes)?;
         return output.finish().map(|()| Exit::Done);
     }
     if selection.job_types.is_empty() {

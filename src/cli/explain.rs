@@ -55,7 +55,8 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
             known_names = explain::known_names(session).await?;
         }
         if known_names.iter().any(|name| name == target) {
-            tell(&format!("note: the selected runs have no breakage in {target}"));
+            session.select(&selection).await?;
+            super::rank::note_no_rows(session).await?;
             return show_across_runs(found, &[], output);
         }
     }
@@ -84,6 +85,9 @@ fn show_rows(found: &Explanations, mut output: Output) -> Result<()> {
 
 fn show_run(run: &Run, found: Explanations, output: Output) -> Result<()> {
     if !output.is_for_people() {
+        if !run.observed {
+            tell(&format!("warning: run {} is not observed, so it may have denials that are not shown", run.run_id));
+        }
         return show_rows(&found, output);
     }
     let mut prose = Prose::new(&output);

@@ -38,8 +38,8 @@ pub struct Args {
     #[arg(long, value_parser = parse_time, value_name = "TIME")]
     until: Option<Time>,
     /// Only the newest N finished runs of each job, or payloads of each stream
-    #[arg(long, value_name = "N")]
-    last: Option<std::num::NonZeroUsize>,
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
+    last: Option<u32>,
     /// Also fetch these of remote runs: intervals, junit, must-gather, logs, audit
     #[arg(long, value_parser = parse_with, value_name = "LIST")]
     with: Vec<Words<ArtifactKind>>,
@@ -92,7 +92,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let options = Options {
         since: args.since,
         until: args.until,
-        last: args.last.map(usize::from),
+        last: args.last.map(|last| last as usize),
         with: flatten(&args.with),
         kept_events: args.events,
         force: args.force,
@@ -208,7 +208,7 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
     output.text(&crate::text::terminal(&format!("{}. The store is {}.\n", parts.join(", "), store.name())))?;
     if read.is_empty() {
         output.text(if summary.runs.is_empty() {
-            "No run is in this window.\n"
+            "The flags select no run of these sources.\n"
         } else {
             "`denylens rank namespaces` ranks what is stored.\n"
         })?;
@@ -235,7 +235,9 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
         output.text("\n")?;
         batches.iter().try_for_each(|batch| output.batch(batch))?;
     }
-    if let [only] = &read[..] {
+    if let [only] = &read[..]
+        && only.breakages > Some(0)
+    {
         output.text(&crate::text::terminal(&format!(
             "\n`denylens explain {}` says why, and how to fix it.\n",
             only.run_id.as_deref().unwrap_or_default()

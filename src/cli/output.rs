@@ -64,6 +64,9 @@ impl Destination {
             });
         }
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        if !folder.is_dir() {
+            bail!("{}: there is no folder {}", cannot_write(), folder.display());
+        }
         let staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
         let (file, staged) =
             staged.map_err(|error| io::Error::from(error.kind())).with_context(cannot_write)?.into_parts();

@@ -78,7 +78,7 @@ pub async fn note_no_rows(session: &Session) -> Result<()> {
         [(runs @ 1.., observed, audited)] => {
             format!("note: no rows from {}; {observed} observed, {audited} with audit logs read", count(runs, "run"))
         }
-        _ => "note: the flags select no run".to_owned(),
+        _ => "note: the flags select no run; `denylens sql 'select distinct release, job from runs'` shows what is stored".to_owned(),
     });
     Ok(())
 }

@@ -74,7 +74,7 @@ fn print(review: &Review, mut output: Output) -> Result<()> {
             Gate::Pass => (Tone::Good, "no blocking regression".to_owned()),
         };
         let unreported: Vec<_> = judged.unreported_jobs().into_iter().map(short_job).collect();
-        let unreported = (!unreported.is_empty()).then(|| format!("Not reported yet: {}.", unreported.join(", ")));
+        let unreported = (!unreported.is_empty()).then(|| format!("No readable run yet: {}.", unreported.join(", ")));
         if !output.is_for_people() {
             let lacking = (review.gate_of(judged) == Gate::InsufficientData).then_some(verdict);
             lacking.iter().chain(&unreported).for_each(|note| tell(&format!("note: {}: {note}", judged.payload())));

@@ -13,7 +13,7 @@ use crate::report::{self, Format, Request};
 #[command(after_help = "\
 Examples:
   denylens report --output report.html
-  denylens report --release 4.20 --known known.toml --output report.html report.md junit_denylens.xml
+  denylens report --release 4.20 --known known.toml --output report.html report.md junit.xml
   denylens report | head -1
 
 The extension of each --output gives its form: .html, .md, .json or .xml. Without one, Markdown goes to

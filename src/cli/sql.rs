@@ -42,6 +42,7 @@ record! {
 
 pub async fn run(args: Args, common: &Common) -> Result<()> {
     let script = match (args.query, args.file) {
+        (Some(name), _) if name.ends_with(".sql") && Path::new(&name).is_file() => read_text(name.as_ref())?,
         (Some(query), _) if query != "-" => query,
         (None, None) if std::io::stdin().is_terminal() => return super::shell::run(&args.reading, common).await,
         (_, file) => read_text(file.as_deref().unwrap_or(Path::new("-")))?,

@@ -11,8 +11,8 @@ use crate::model::Time;
 use crate::model::record::record;
 use crate::query::{Selection, Session, Settings};
 use crate::report::wording::count;
-use crate::schema::TABLES;
-use crate::store::{Keys, RETENTION, Store};
+use crate::schema::{Family, TABLES};
+use crate::store::{DataFile, Keys, RETENTION, Segment, Store};
 
 /// Look after the store
 #[derive(clap::Args)]
@@ -50,11 +50,14 @@ enum Command {
     )]
     Forget {
         /// The ids of the runs
-        #[arg(value_name = "RUN", required_unless_present = "before", conflicts_with = "before")]
+        #[arg(value_name = "RUN", required_unless_present_any = ["before", "damaged"], conflicts_with = "before")]
         runs: Vec<String>,
         /// Every run that started before this: a date, a time, or a duration such as 365d
         #[arg(long, value_parser = parse_time, value_name = "TIME")]
         before: Option<Time>,
+        /// Every run that shares a file that is lost or damaged. Ingest then reads those that still exist again
+        #[arg(long, conflicts_with_all = ["runs", "before"])]
+        damaged: bool,
     },
 }
 
@@ -95,7 +98,13 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
             count(store.export(&store.snapshot().await?, &folder).await?, "file"),
             folder.display()
         ),
-        Command::Forget { runs, before } => forget(&store, runs.into_iter().collect(), before).await?,
+        Command::Forget { damaged: true, .. } => {
+            let dropped = store.forget_damaged().await?;
+            let of_runs = dropped.iter().filter(|segment| segment.family == Family::Runs);
+            let runs = of_runs.map(Segment::lead_rows).sum::<u64>();
+            format!("Dropped {} with {}.", count(dropped.len(), "damaged segment"), count(runs, "run"))
+        }
+        Command::Forget { runs, before, .. } => forget(&store, runs.into_iter().collect(), before).await?,
     };
     if output.is_for_people() {
         output.text(&format!("{}\n", crate::text::terminal(&done)))?;
@@ -103,7 +112,7 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     }
     let snapshot = store.snapshot().await?;
     let sizes = TABLES.iter().map(|table| {
-        let sum = |pick: fn(&crate::store::DataFile) -> u64| snapshot.files_of(table).map(pick).sum::<u64>() as i64;
+        let sum = |pick: fn(&DataFile) -> u64| snapshot.files_of(table).map(pick).sum::<u64>() as i64;
         TableSize {
             table: table.name.to_owned(),
             rows: sum(|file| file.rows),
@@ -123,7 +132,7 @@ async fn verify(store: &Store) -> Result<String> {
     if !faults.is_empty() {
         bail!("{} of {} cannot be used", faults.len(), count(files.len(), "file"));
     }
-    let runs: u64 = snapshot.segments_of(crate::schema::Family::Runs).map(|segment| segment.lead_rows()).sum();
+    let runs: u64 = snapshot.segments_of(Family::Runs).map(|segment| segment.lead_rows()).sum();
     let megabytes = files.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
     Ok(format!("The store is whole: {} in {}, {megabytes:.1} MB.", count(runs, "run"), count(files.len(), "file")))
 }

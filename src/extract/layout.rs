@@ -65,6 +65,11 @@ impl Layout {
         named
     }
 
+    /// A step's log quotes a few events, and `inspect/` has those of the operators' namespaces only.
+    pub fn may_hold_all_events(&self, path: &str) -> bool {
+        !self.prow_run || is_named_for_events(path) && !path.contains("/inspect/")
+    }
+
     /// Where the events of a run that has none would have been.
     pub fn expected_events(&self) -> String {
         let (test, step) = self.gathers.first().map_or(("*", GATHER_STEP), |(test, step)| (test, step));

@@ -45,12 +45,15 @@ pub struct Extractor {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EventSource {
     cluster: String,
+    /// The files are named for events. Others that hold some, such as a paste, count only where there are none of these.
+    named: bool,
     /// The archive, if any, and the files' extension.
     packaging: String,
 }
 
 #[derive(Default)]
 struct EventTally {
+    paths: BTreeSet<String>,
     events: u64,
     damaged: bool,
 }
@@ -150,14 +153,16 @@ impl Extractor {
     }
 
     fn record(&mut self, path: &str, bytes: Option<u64>, contents: Contents, damage: Option<Damage>, depth: usize) {
-        // An empty file is no damage to its siblings: many namespaces of a must-gather have no events.
         let damaged = damage.as_ref().is_some_and(|damage| damage.status != ArtifactStatus::Empty);
         let holds_events = contents.events > 0 || layout::is_named_for_events(path);
-        if holds_events {
-            let source = EventSource { cluster: self.layout.cluster_of(path), packaging: layout::packaging(path) };
+        if holds_events && self.layout.may_hold_all_events(path) {
+            let (cluster, named) = (self.layout.cluster_of(path), layout::is_named_for_events(path));
+            let source = EventSource { cluster, named, packaging: layout::packaging(path) };
             let tally = self.event_sources.entry(source).or_default();
+            tally.paths.insert(path.to_owned());
             tally.events += contents.events;
-            tally.damaged |= damaged;
+            // Many namespaces of a must-gather have a list without events. A file without even a list is a failed gather.
+            tally.damaged |= damaged || damage.is_some() && !contents.recognised;
         }
         let kinds = contents.kinds.iter().copied().chain(layout::heavy_kind(path));
         if damaged && !damage.as_ref().is_some_and(|damage| damage.foreign && depth > 0) {
@@ -178,18 +183,22 @@ impl Extractor {
         if self.layout.is_prow_run() && self.event_sources.is_empty() {
             self.note(&self.layout.expected_events(), ArtifactStatus::Missing, "the run gathered no events");
         }
-        let mut evidence = self.evidence;
-        let (mut clusters, late_damage) = self.collector.finish(&mut evidence.events_from);
+        let (mut clusters, late_damage) = self.collector.finish(&mut self.evidence.events_from);
         for (path, damage) in late_damage {
+            self.event_sources.values_mut().for_each(|tally| tally.damaged |= tally.paths.contains(&*path));
             let unblemished =
                 |artifact: &&mut ArtifactRead| artifact.path == *path && artifact.status == ArtifactStatus::Ok;
-            if let Some(artifact) = evidence.artifacts.iter_mut().find(unblemished) {
+            if let Some(artifact) = self.evidence.artifacts.iter_mut().find(unblemished) {
                 (artifact.status, artifact.problem) = (damage.status, Some(damage.problem));
             }
         }
         for (source, tally) in &self.event_sources {
-            clusters.entry(source.cluster.clone()).or_default().observed |= tally.events > 0 && !tally.damaged;
+            let outranked =
+                !source.named && self.event_sources.keys().any(|other| other.named && other.cluster == source.cluster);
+            clusters.entry(source.cluster.clone()).or_default().observed |=
+                tally.events > 0 && !tally.damaged && !outranked;
         }
+        let mut evidence = self.evidence;
         evidence.clusters = self.layout.name_clusters(clusters);
         evidence.kinds.retain(|kind| !self.damaged_kinds.contains(kind));
         if evidence.clusters.values().all(|cluster| cluster.observed) {

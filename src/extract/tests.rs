@@ -134,6 +134,27 @@ fn every_carrier_names_the_workload() {
 }
 
 #[test]
+fn what_editors_and_browsers_do_is_undone_or_named() {
+    let table = format!(
+        "shop  4s  Warning  FailedCreate  daemonset/agent  Error creating: {DENIAL}\nshop  4s  Normal  Pulled  pod/x  Pulled\n"
+    );
+    assert_eq!(sightings(&read("paste", table.replace(' ', "\u{a0}"))), ["shop DaemonSet/agent x1"]);
+    let yaml = "apiVersion: v1\nitems:\n- kind: Event\n  involvedObject: {}\nkind: List\n";
+    for (text, cause) in [
+        (table.replace('\n', "\r"), "CR alone"),
+        (yaml.replace('\n', "\r"), "CR alone"),
+        (table[..70].to_owned(), "line 1 is cut off"),
+        (table[..table.find("urity").unwrap()].to_owned(), "line 1 is cut off"),
+        (yaml.replace("\n  ", "\n\t"), "line 4 has a tab"),
+        (yaml.replace(": ", ":\u{a0}"), "no-break space"),
+    ] {
+        let evidence = read("saved", &text);
+        assert!(evidence.artifacts[0].problem.as_ref().is_some_and(|problem| problem.contains(cause)), "{text:?}");
+        assert!(!is_observed(&evidence));
+    }
+}
+
+#[test]
 fn a_command_without_a_namespace_names_none() {
     let row = format!("4s  Warning  FailedCreate  daemonset/agent  Error creating: {DENIAL}");
     for command in ["oc get events --no-headers", "oc get events --field-selector type=Warning --sort-by=my-name"] {
@@ -162,6 +183,23 @@ fn a_hypershift_dump_has_two_clusters_and_needs_the_events_of_both() {
 }
 
 #[test]
+fn a_namespace_may_have_no_events_but_its_file_may_not_be_empty() {
+    let dump = |other: &[u8]| read("dump.tar", tar(&[("shop/events.json", &events()), ("bank/events.json", other)]));
+    assert!(is_observed(&dump(&indented(&[], 4))));
+    assert!(!is_observed(&dump(b"")));
+}
+
+#[test]
+fn stray_events_do_not_make_up_for_the_list() {
+    let (row, cut) = (b"4s  Normal  Pulled  pod/x  Pulled an image\n", &events()[..100]);
+    assert!(!is_observed(&read("dump.tar", tar(&[("events.json", cut), ("notes.txt", row)]))));
+    let mut run = Extractor::new(Layout::of_prow_run([]), KeptEvents::Breakages, false);
+    run.read("artifacts/e2e/install/build-log.txt", &mut &row[..]);
+    run.read("artifacts/e2e/gather-extra/artifacts/inspect/namespaces/shop/core/events.json", &mut &events()[..]);
+    assert!(!is_observed(&run.finish()));
+}
+
+#[test]
 fn the_build_cluster_is_not_read() {
     assert!(sightings(&read("run.tar", tar(&[("artifacts/build-resources/events.json", &events())]))).is_empty());
 }
@@ -183,12 +221,18 @@ fn no_cut_of_the_events_is_observed() {
 #[test]
 fn damage_and_limits_give_a_status() {
     use ArtifactStatus::*;
+    let edited = |old, new: &str| String::from_utf8(events()).unwrap().replace(old, new).into_bytes();
     let nested = (0..=limits::MAX_ARCHIVE_DEPTH).fold(events(), |inner, _| tar(&[("inner", &inner)]));
     for (body, status) in [
         (b" \n".to_vec(), Empty),
         (indented(&[], 4), Empty),
         (b"This file contained potentially sensitive information and has been removed.\n".to_vec(), Redacted),
         (b"<html>502 Bad Gateway</html>".to_vec(), Unreadable),
+        (edited("Pulled an image", &format!("{:2000}\0", "")), Unreadable),
+        (edited("\"items\"", "\"metadata\": {\"continue\": \"page-2\"}, \"items\""), Truncated),
+        (b"{\"involvedObject\":{}}\n{\"metadata\":{}".to_vec(), Truncated),
+        (b"kind: List\nitems:\n- involvedObject: {}\n  kind: Event\nerror: unexpected EOF\n".to_vec(), Truncated),
+        ("4s  Normal  Pulled  pod/x  Pulled an image\n".repeat(500)[..20_000].into(), Truncated),
         (tar(&[("events.json", &events())])[..900].to_vec(), Truncated),
         ([&b"{\"items\":"[..], &[b'['; 500]].concat(), TooLarge),
         ((0..=limits::MAX_COMPRESSION_LAYERS).fold(events(), |inner, _| gzip(&inner)), TooLarge),

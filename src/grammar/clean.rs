@@ -1,6 +1,7 @@
-//! Undoes what logs, terminals and browsers do to a message: escapes, entities, colour codes and smart quotes.
+//! Undoes what logs, terminals and browsers do to a message: escapes, entities, colour codes, smart quotes and margins.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while, take_while_m_n, take_while1};
@@ -8,6 +9,7 @@ use nom::character::complete::{char, line_ending, satisfy, space0};
 use nom::combinator::{opt, value};
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
+use regex::Regex;
 
 pub struct Cleaned<'a> {
     pub text: Cow<'a, str>,
@@ -31,11 +33,12 @@ enum Piece {
 
 impl<'a> Cleaned<'a> {
     pub fn new(raw: &'a str) -> Self {
+        let raw = without_margins(raw);
         if raw.is_ascii() && memchr::memchr3(b'\\', b'&', 0x1b, raw.as_bytes()).is_none() {
-            return Self { text: raw.into(), quotes: Vec::new() };
+            return Self { text: raw, quotes: Vec::new() };
         }
         let special = |byte: u8| matches!(byte, b'\\' | b'&' | b'"' | 0x1b | 0x80..);
-        let (mut text, mut quotes, mut rest) = (String::with_capacity(raw.len()), Vec::new(), raw);
+        let (mut text, mut quotes, mut rest) = (String::with_capacity(raw.len()), Vec::new(), &*raw);
         while let Some(plain) = rest.bytes().position(special) {
             text.push_str(&rest[..plain]);
             let piece;
@@ -61,6 +64,13 @@ impl<'a> Cleaned<'a> {
         let envelope = next.checked_sub(1).map(|last| &self.quotes[last]).filter(|quote| enveloped && quote.depth > 0);
         envelope.or(self.quotes.get(next)).map_or(usize::MAX, |quote| quote.closed_at)
     }
+}
+
+/// The text without what a mail, a comment or a box puts before each line: `> `, `# `, `// ` or `│ `.
+fn without_margins(text: &str) -> Cow<'_, str> {
+    static MARGIN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\n[ \t]*(?:(?:>+|#|//|│|\|) )+").expect("a valid pattern"));
+    if text.trim_end().contains('\n') { MARGIN.replace_all(text, "\n") } else { text.into() }
 }
 
 fn link_closing_quotes(quotes: &mut [Quote]) {

@@ -8,7 +8,9 @@ use nom::multi::fold_many_m_n;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use super::phrase::{is_name_char, no_match, phrase, quoted_name, says, some_text, split_at_phrase, unwrapped};
+use super::phrase::{
+    bare_name, is_name_char, no_match, phrase, quoted_name, says, some_text, split_at_phrase, unwrapped,
+};
 use crate::model::{Rule, Violation};
 
 /// The start of an entry. Its text runs from there to the start of the next.
@@ -27,7 +29,11 @@ pub enum Head<'a> {
 pub fn head(input: &str) -> IResult<&str, Head<'_>> {
     let not_usable = || phrase("Forbidden: not usable by user or serviceaccount");
     // Builds before 4.8 print the colon twice.
-    let unusable = delimited(phrase("provider"), quoted_name, (phrase(":"), opt(phrase(":")), not_usable()));
+    let unusable = delimited(
+        phrase("provider"),
+        quoted_name.or(bare_name.map(str::to_owned)),
+        (phrase(":"), opt(phrase(":")), not_usable()),
+    );
     let provider = delimited(phrase("provider"), preceded(multispace0, wrapped(is_name_char)), phrase(":"));
     let field = (opt(provider), preceded(multispace0, path), preceded(phrase(":"), kind));
     alt((

@@ -130,7 +130,11 @@ pub fn scan(text: &str) -> Scan<'_> {
         }
         floor = span.end;
         refusal.exec = preamble.exec.take().is_some_and(|exec| adjoins(&cleaned.text, exec.end, span.start));
-        if preamble.disclaimer.take().is_none_or(|end| span.start > end + DISCLAIMER_REACH) {
+        // A line that ends in a closing quote is a whole record, and its disclaimer ends with it.
+        let disclaims = |end: usize| {
+            span.start <= end + DISCLAIMER_REACH && !cleaned.text[end.min(span.start)..span.start].contains("\"\n")
+        };
+        if !preamble.disclaimer.take().is_some_and(disclaims) {
             refusal.message = phrase::one_line(&cleaned.text[span.clone()]);
             found.push((refusal, span));
         }
@@ -148,7 +152,7 @@ fn read(hit: &Hit, site: &Site, enveloped: bool, preamble: &mut Preamble) -> Par
         Anchor::Envelope => preamble.envelope = Some(hit.span.clone()),
         Anchor::Disclaimer => preamble.disclaimer = Some(hit.span.end),
         Anchor::Exec => preamble.exec = Some(hit.span.clone()),
-        Anchor::AuditAnnotation => preamble.audit_annotation = true,
+        Anchor::AuditAnnotation => preamble.audit_annotation = !psa::is_label_value(site.after()),
         Anchor::Relabelling => return psa::relabelling(site, &mut preamble.relabelling),
         Anchor::Violates => return psa::violates(site),
         Anchor::WouldViolate => return psa::would_violate(site, preamble.audit_annotation),
@@ -156,7 +160,7 @@ fn read(hit: &Hit, site: &Site, enveloped: bool, preamble: &mut Preamble) -> Par
         Anchor::InlineVolume => return psa::inline_volume(site),
         Anchor::List(mechanism) => return Some(scc::list(site, mechanism)),
         Anchor::ListEntry => return scc::headless_list(site),
-        Anchor::Sentence(mechanism, rule) => return Some(scc::sentence(site, mechanism, rule)),
+        Anchor::Sentence(mechanism, rule) => return scc::sentence(site, mechanism, rule, enveloped),
         Anchor::Kubelet(rule) => return kubelet::refusal(site, rule),
         Anchor::Webhook => return others::webhook(site),
         Anchor::Policy => return others::policy(site),

@@ -14,20 +14,20 @@ fn denied_by(mechanism: Mechanism, mode: Mode, name: Option<String>) -> Refusal 
     Refusal { denied_by: name, ..Refusal::new(mechanism, mode) }
 }
 
-/// The text after a hook's own words: the rest of the line, Gatekeeper's further `[constraint]` lines, or Kyverno's
-/// paragraphs.
+/// The text after a hook's own words: the rest of the line, Gatekeeper's further `[constraint]` lines, or the
+/// indented paragraphs that Kyverno and others announce.
 fn after_free_text(input: &str) -> &str {
     let (line, mut rest) = first_line(input);
-    let mut kyverno = says(line, "following policies");
+    let mut indents = says(line, "following policies") || line.trim_end().ends_with(':');
     let mut blank = line.trim_matches([' ', ':']).is_empty();
     loop {
         let (line, after) = first_line(rest.trim_start_matches(['\r', '\n']));
         let policy_name = line.trim_end().ends_with(':') && !line.trim().contains(' ');
-        let continues = blank || line.starts_with('[') || kyverno && (line.starts_with(' ') || policy_name);
+        let continues = blank || line.starts_with('[') || indents && (line.starts_with(' ') || policy_name);
         if line.is_empty() || !continues {
             return rest;
         }
-        kyverno |= says(line, "following policies") || says(line, "for resource violation");
+        indents |= says(line, "following policies") || says(line, "for resource violation");
         blank &= line.trim().is_empty();
         rest = after;
     }

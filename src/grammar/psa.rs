@@ -72,6 +72,11 @@ pub fn violates(site: &Site) -> Parsed {
     }
 }
 
+/// Whether a level follows. The namespace's label `audit` has the same key as the audit annotation of old releases.
+pub fn is_label_value(after_key: &str) -> bool {
+    bare_name(after_key.trim_start_matches([':', '"', '\'', ' '])).is_ok_and(|(_, word)| word.parse::<Level>().is_ok())
+}
+
 /// Whether a client printed the text that follows as an API warning.
 fn printed_as_warning(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or(before);

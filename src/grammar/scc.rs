@@ -222,7 +222,7 @@ fn infer_providers(run: &mut [Violation]) {
 }
 
 /// A refusal outside the list, such as `failed to retrieve the required SCC "x": … not found`.
-pub fn sentence(site: &Site, mechanism: Mechanism, rule: Option<Rule>) -> (Refusal, Range<usize>) {
+pub fn sentence(site: &Site, mechanism: Mechanism, rule: Option<Rule>, enveloped: bool) -> Parsed {
     let (line, mut rest) = first_line(site.anchored());
     let mut rule = rule;
     let mut field = None;
@@ -239,6 +239,10 @@ pub fn sentence(site: &Site, mechanism: Mechanism, rule: Option<Rule>) -> (Refus
     } else if says(line, "unable to find pre-allocated") {
         rule = Some(Rule::NamespaceAnnotation);
     }
+    // Any controller may say these words.
+    if rule == Some(Rule::Other) && !enveloped && phrase("error fetching")(line).is_ok() {
+        return None;
+    }
     let span = site.anchor.start..site.span_to(rest).end.max(site.anchor.end);
     let text = &site.text[span.clone()];
     let namespace = ["fetching namespace", "for namespace", "in namespace"].into_iter().find_map(|words| {
@@ -249,5 +253,5 @@ pub fn sentence(site: &Site, mechanism: Mechanism, rule: Option<Rule>) -> (Refus
     let mut refusal = Refusal { namespace, ..Refusal::new(mechanism, Mode::Enforce) };
     refusal.violations.extend(violations);
     refusal.truncated = strip_closing(text, "…").is_some();
-    (refusal, span)
+    Some((refusal, span))
 }

@@ -126,6 +126,15 @@ fn pod_lines_take_their_namespace_and_level_from_the_header() {
     assert_eq!(parts, [(Some("shop"), Some("agent-x7k2p"), level), (Some("shop"), Some("db-0"), level)]);
 }
 
+#[test]
+fn a_line_may_belong_to_the_message_before_it_or_not() {
+    let denial = r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
+    assert_eq!(outline(&format!("admission webhook \"h\" denied the request: because:\n  {denial}")), "webhook by:h");
+    let trial = r#""failed to mutate object for PSA using SCC" err="#;
+    assert_eq!(outline(&format!("{trial}\n{denial:?}")), "-");
+    assert_eq!(outline(&format!("{trial}\"context canceled\"\n{denial}")), "psa host_pid");
+}
+
 /// Checks as upstream prints them, with `@` for the containers.
 const PSA_PARTS: &[(&str, Rule)] = &[
     (
@@ -202,6 +211,7 @@ fn disguised(text: &str, way: usize, width: usize) -> String {
         3 => text.replace('"', "&#34;"),
         4 => text.replace('"', "”"),
         5 => format!("\x1b[1;31m{}\x1b[0m", text.replace(": ", ":\x1b[0m ")),
+        6 => format!("> {}", textwrap::fill(text, width).replace('\n', "\n> ")),
         _ => text.as_bytes().chunks(width).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\r\n"),
     }
 }

@@ -52,21 +52,25 @@ enum Standing {
 }
 
 fn at_admission(case: &Case, all: &[Case]) -> Decision {
-    let creation = creation(case);
     let (controller, standing) = standing(case).unzip();
-    let was_refused =
-        controller.is_some_and(|name| case.refused.iter().any(|(_, refused)| refused.as_deref() == Some(name)));
+    let is_reported = case.sightings().any(|seen| seen.carrier == Carrier::Status);
+    let lacks_pods = is_reported || matches!(standing, Some(Standing::Short(_) | Standing::Outdated(_)));
+    let creation = creation(case).filter(|creation| !(creation.revision_is_guessed && lacks_pods));
+    let was_refused = controller.is_some_and(|name| {
+        case.workload.as_ref().is_some_and(|top| top.name == name)
+            || case.refused.iter().any(|(_, refused)| refused.as_deref() == Some(name))
+    });
     // A workload that got past this refusal may lack pods again for another reason, which is not this breakage's.
-    let overtaken = creation.is_some() && (!was_refused || refused_again_later(case, all));
+    let overtaken = creation
+        .as_ref()
+        .is_some_and(|creation| creation.is_the_refused_pod || !was_refused || refused_again_later(case, all));
     match (standing, creation) {
         (Some(Standing::Short(basis)), _) if !overtaken => decision(Outcome::Blocked, basis),
-        (_, Some((basis, at))) => healed(basis, Some(at)),
+        (_, Some(creation)) => healed(creation.basis, Some(creation.at)),
         (Some(Standing::Short(basis) | Standing::Outdated(basis)), None) => decision(Outcome::Blocked, basis),
         (Some(Standing::Full), None) => has_its_pods(case, controller.unwrap_or_default(), was_refused),
         (Some(Standing::Idle), None) => decision(Outcome::Unknown, "scaled to zero without getting a pod"),
-        (None, None) if case.sightings().any(|seen| seen.carrier == Carrier::Status) => {
-            decision(Outcome::Blocked, "a status still reports the denial")
-        }
+        (None, None) if is_reported => decision(Outcome::Blocked, "a status still reports the denial"),
         (None, None) => decision(Outcome::Unknown, "no later pod, and no status of the workload"),
     }
 }
@@ -89,8 +93,13 @@ fn standing<'a>(case: &'a Case) -> Option<(&'a str, Standing)> {
     let dumped = case.family.controllers.iter().filter_map(|object| Some((*object, case.state_of(object)?)));
     let newest = dumped.max_by_key(|(object, state)| (state.revision, state.created, &object.name));
     // The dump may lack the newest ReplicaSet, since its lists are taken one after another.
-    let is_present =
-        |state: &Workload| state.revision.is_none() || own.is_none_or(|own| own.revision <= state.revision);
+    // And a DeploymentConfig's newest controller wants no pods until its deployer has run.
+    let is_present = |state: &Workload| {
+        own.is_none_or(|own| {
+            let waits = state.wanted == Some(0) && own.wanted > Some(0);
+            !waits && (state.revision.is_none() || own.revision <= state.revision)
+        })
+    };
     let top = case.workload.as_ref()?;
     let (kind, name, state) = match newest.filter(|(_, state)| is_present(state)) {
         Some((object, state)) => (object.kind.as_str(), object.name.as_str(), state),
@@ -126,32 +135,62 @@ fn has_its_pods(case: &Case, controller: &str, was_refused: bool) -> Decision {
         case.controller(controller).and_then(|state| state.created).filter(|_| !was_refused).map(When::At);
     match newest_pod.or(revision_made).zip(since).and_then(|(made, since)| made.seconds_after(since)) {
         Some(..0) => decision(Outcome::Unknown, "it lacks no pod, but got none after the refusal"),
+        // A rollback is at least the third revision.
+        None if case.controller(controller).is_none() && case.state().is_some_and(|own| own.revision >= Some(3)) => {
+            decision(Outcome::Unknown, "it lacks no pod, but may have been rolled back")
+        }
         _ => healed("its present revision has all its pods", newest_pod),
     }
 }
 
-/// The first pod that the refused revision, or a newer one, got at or after the last refusal.
-fn creation(case: &Case) -> Option<(&'static str, When)> {
-    let (_, last) = case.span()?;
+/// A pod that came at or after the last refusal.
+struct Creation {
+    at: When,
+    basis: &'static str,
+    /// It is of another ReplicaSet, and the dump does not say which of the two is the newer.
+    revision_is_guessed: bool,
+    /// It is the very pod that a StatefulSet or a Job asked for, whatever else their counts lack.
+    is_the_refused_pod: bool,
+}
+
+/// The first such pod of the refused revision or a newer one.
+fn creation(case: &Case) -> Option<Creation> {
     let pods = case.family.pods.iter().filter_map(|(controller, name, pod)| {
         Some((When::At(pod.created?), "a pod was created after the last refusal", controller, *name))
     });
     let events = case.family.events.iter().filter_map(|(controller, event)| {
         Some((event.last_seen?, "a SuccessfulCreate event follows the last refusal", controller, created_pod(event)?))
     });
-    // A StatefulSet's pods do not stand in for each other.
-    let stateful = case.workload.as_ref().is_some_and(|top| top.is("StatefulSet"));
-    let wanted_pod = case.sightings().filter(|_| stateful).max_by_key(|seen| seen.last_seen).and_then(pod_of);
-    let refused = case.last_refused();
-    let mut later: Vec<_> = pods
-        .chain(events)
-        .filter(|(at, _, _, pod)| is_at_or_after(*at, last) && wanted_pod.is_none_or(|wanted| wanted == *pod))
-        .collect();
-    later.sort();
-    let found = later
-        .into_iter()
-        .find(|(_, _, controller, _)| refused.is_none_or(|refused| is_same_or_newer(case, controller, refused)));
-    found.map(|(at, basis, ..)| (basis, at))
+    let mut created: Vec<_> = pods.chain(events).collect();
+    created.sort();
+    let (refused, is) = (case.last_refused(), |kind| case.workload.as_ref().is_some_and(|top| top.is(kind)));
+    let first_since = |since: When, wanted: Option<&str>| {
+        let (at, basis, controller, _) = *created.iter().find(|(at, _, controller, pod)| {
+            is_at_or_after(*at, since)
+                && wanted.is_none_or(|wanted| wanted == *pod)
+                && refused.is_none_or(|refused| is_same_or_newer(case, controller, refused))
+        })?;
+        let other = refused.filter(|refused| refused != controller);
+        let are_dumped = |other| case.controller(controller).and(case.controller(other)).is_some();
+        Some(Creation {
+            at,
+            basis,
+            revision_is_guessed: is("Deployment") && other.is_some_and(|other| !are_dumped(other)),
+            is_the_refused_pod: wanted.is_some() || (is("Job") || is("CronJob")) && other.is_none(),
+        })
+    };
+    // A StatefulSet's pods do not stand in for each other, so each that was refused must have come.
+    let mut by_pod = std::collections::BTreeMap::new();
+    for (pod, last) in
+        case.sightings().filter(|_| is("StatefulSet")).filter_map(|seen| pod_of(seen).zip(seen.last_seen))
+    {
+        by_pod.entry(pod).and_modify(|known| *known = last.max(*known)).or_insert(last);
+    }
+    if by_pod.is_empty() {
+        return first_since(case.span()?.1, None);
+    }
+    let each: Option<Vec<_>> = by_pod.into_iter().map(|(pod, last)| first_since(last, Some(pod))).collect();
+    each?.into_iter().max_by_key(|creation| creation.at)
 }
 
 /// Whether `controller` is the refused revision of the workload or a later one.
@@ -197,12 +236,19 @@ fn on_the_node(case: &Case) -> Decision {
     }
     let refused_pods: std::collections::HashSet<&str> = case.sightings().filter_map(pod_of).collect();
     let refused_at = refused_pods.iter().filter_map(|name| pod(name)?.2.created).map(When::At).max();
-    let since = refused_at.into_iter().chain(case.span().map(|(first, _)| first)).max();
+    // The other pods of a DaemonSet or a StatefulSet are for other nodes and ordinals.
+    let is = |kind| case.workload.as_ref().is_some_and(|top| top.is(kind));
+    let refusal = case.span().map(|(first, last)| if is("DaemonSet") { last } else { first });
+    let since = refused_at.into_iter().chain(refusal).max();
+    let mut refused = refused_pods.iter().filter_map(|name| pod(name));
+    let still_waits = refused.any(|(controller, _, pod)| !pod.started && !pod.ended && !superseded(controller));
     let replaces = |controller: &str, pod: &Pod| {
         let later = pod.created.zip(since).is_some_and(|(created, since)| is_at_or_after(When::At(created), since));
-        later && case.last_refused().is_none_or(|refused| is_same_or_newer(case, controller, refused))
+        later
+            && !is("StatefulSet")
+            && case.last_refused().is_none_or(|refused| is_same_or_newer(case, controller, refused))
     };
-    let mut running = case.family.pods.iter().filter(|(_, _, pod)| pod.started);
+    let mut running = case.family.pods.iter().filter(|(_, _, pod)| pod.started && !still_waits);
     if let Some((_, name, pod)) =
         running.find(|(controller, name, pod)| refused_pods.contains(name) || replaces(controller, pod))
     {

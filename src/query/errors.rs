@@ -18,8 +18,11 @@ pub fn explain(error: DataFusionError) -> anyhow::Error {
                 Some(near) if *near == field.name => {
                     anyhow!("there is no column {} here; check the table's name before the dot", field.flat_name())
                 }
-                Some(near) => anyhow!("there is no column {}; did you mean {near}?", field.flat_name()),
-                None => anyhow!("there is no column {}; text goes in single quotes", field.flat_name()),
+                Some(near) => anyhow!(
+                    "there is no column {}; did you mean {near}? If it is text, use single quotes",
+                    field.flat_name()
+                ),
+                None => anyhow!("there is no column {}; if it is text, use single quotes", field.flat_name()),
             }
         }
         DataFusionError::Plan(problem)

@@ -30,6 +30,8 @@ pub struct Selection {
     pub jobs: Vec<String>,
     pub platforms: Vec<String>,
     pub runs: Vec<String>,
+    /// These runs alone stand for their payloads. Other payloads keep all of theirs.
+    pub sampled_runs: Vec<String>,
     pub job_types: Vec<JobType>,
     /// These two narrow `breakages` and `denials`, and replace the defaults of `counted_breakages`.
     pub mechanisms: Vec<Mechanism>,
@@ -78,14 +80,15 @@ impl Selection {
 
     /// The same selection over the whole past, for baselines.
     pub fn with_history(&self) -> Self {
-        Self { since: None, payloads: Vec::new(), runs: Vec::new(), ..self.clone() }
+        Self { since: None, payloads: Vec::new(), runs: Vec::new(), sampled_runs: self.runs.clone(), ..self.clone() }
     }
 }
 
 impl Session {
     /// Makes every table show only the selection.
     pub async fn select(&self, selection: &Selection) -> Result<()> {
-        let run_filter = selection.run_filter();
+        let sample = self.sample_filter(&selection.sampled_runs).await?;
+        let run_filter = selection.run_filter().into_iter().chain(sample).reduce(Expr::and);
         let ids = match &run_filter {
             Some(filter) if selection.is_window() => Some(self.id_range(filter.clone()).await?),
             _ => None,
@@ -157,6 +160,14 @@ impl Session {
             .filter(|tally| tally.selected > 0)
             .map(|tally| (tally.job_type, tally.selected))
             .collect())
+    }
+
+    async fn sample_filter(&self, runs: &[String]) -> Result<Option<Expr>> {
+        let Some(is_sampled) = among("run_id", runs) else { return Ok(None) };
+        let payloads =
+            self.scan(Family::Runs.lead(), None)?.filter(is_sampled.clone())?.select_columns(&["payload"])?;
+        let payloads = self.collect::<(Option<String>,)>(payloads).await?.into_iter().filter_map(|(payload,)| payload);
+        Ok(Some(is_sampled.or(one_of("payload", payloads).is_not_true())))
     }
 
     /// The least and the greatest selected run id. Files are sorted by it, so the rest need not be opened.

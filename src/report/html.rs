@@ -29,7 +29,7 @@ impl<'a> Page<'a> {
     fn tone(&self) -> &'static str {
         match self.report.gate {
             Gate::Regression => "bad",
-            Gate::Pass if self.report.is_quiet() && !self.report.coverage.stale => "good",
+            Gate::Pass if self.report.is_quiet() => "good",
             _ => "unsure",
         }
     }

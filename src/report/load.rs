@@ -69,7 +69,8 @@ pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
     });
     extras.bugs.extend(waived);
     let [namespaces, operators] = rankings(session, &selection, newest).await?;
-    let gate = review.gate();
+    // Old runs say nothing about tonight.
+    let gate = review.gate().max(if coverage.stale { Gate::InsufficientData } else { Gate::Pass });
     let (findings, version) = (review.findings, env!("CARGO_PKG_VERSION"));
     let mut report =
         Report { verdict: String::new(), coverage, findings, flakes, namespaces, operators, gate, version, extras };

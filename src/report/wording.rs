@@ -145,7 +145,7 @@ pub(super) fn coverage(coverage: &Coverage) -> String {
             (!stream.silent_blocking_jobs.is_empty())
                 .then(|| format!("blocking jobs with no evidence: {}", some_of(&stream.silent_blocking_jobs, 10))),
         );
-        parts.extend((!unreported.is_empty()).then(|| format!("not reported yet: {}", some_of(&unreported, 3))));
+        parts.extend((!unreported.is_empty()).then(|| format!("no readable run yet: {}", some_of(&unreported, 3))));
     }
     parts.join("; ") + "."
 }

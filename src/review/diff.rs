@@ -58,6 +58,12 @@ impl Pair {
                 "the payloads are of different streams, {good} and {bad}, so more may differ than one change"
             ));
         }
+        if let [Some(good), Some(bad)] = &payloads
+            && payload::stream(good) == payload::stream(bad)
+            && payload::order(good) > payload::order(bad)
+        {
+            warnings.push(format!("the good side, {good}, is newer than the bad one; the order is GOOD BAD"));
+        }
         Ok(Self { names, are_runs: good.is_some(), payloads, warnings })
     }
 

@@ -52,6 +52,9 @@ impl Known {
 
     /// The waiver that matches, one in force before one that has expired.
     pub fn waiver(&self, signature: &str) -> Option<&Waiver> {
-        self.0.iter().filter(|waiver| waiver.signature.matches(signature)).min_by_key(|waiver| waiver.expired)
+        // A pattern may leave out the mechanism, or the workload too.
+        let names = || signature.match_indices('/').map(|(end, _)| &signature[..end]).chain([signature]);
+        let matching = self.0.iter().filter(|waiver| names().any(|name| waiver.signature.matches(name)));
+        matching.min_by_key(|waiver| waiver.expired)
     }
 }

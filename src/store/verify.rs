@@ -6,15 +6,26 @@ use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 
+use super::commit::Change;
 use super::segment::{checksum, empty_file};
-use super::{DataFile, Snapshot, Store};
+use super::{DataFile, Segment, Snapshot, Store};
 use crate::schema::TABLES;
 
 const CONCURRENT_CHECKS: usize = 8;
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{path} of the store {store} is {what}; restore it from a backup, or give up its runs with `denylens store forget --damaged`"
+)]
+struct Unsound {
+    path: String,
+    store: String,
+    what: &'static str,
+}
+
 impl Store {
-    fn fault(&self, file: &DataFile, what: &str) -> anyhow::Error {
-        anyhow::anyhow!("{} of the store {} is {what}; restore it from a backup", file.path, self.name)
+    fn fault(&self, file: &DataFile, what: &'static str) -> anyhow::Error {
+        Unsound { path: file.path.clone(), store: self.name.clone(), what }.into()
     }
 
     /// A file's bytes, if they are the ones that were committed.
@@ -42,6 +53,24 @@ impl Store {
         let checks: Vec<_> = files.iter().map(|file| self.check(file, content)).collect();
         let results: Vec<_> = stream::iter(checks).buffered(CONCURRENT_CHECKS).collect().await;
         results.into_iter().filter_map(Result::err).collect()
+    }
+
+    /// Drops the segments that have a lost or damaged file, so that their runs can be ingested again. Gives them back.
+    pub async fn forget_damaged(&self) -> Result<Vec<Segment>> {
+        let mut dropped = Vec::new();
+        self.snapshot().await?;
+        self.commit(async |base| {
+            dropped.clear();
+            for segment in &base.segments {
+                let faults = self.faults(&Vec::from_iter(segment.files.values()), true).await;
+                // A file that cannot be reached just now is neither.
+                let faults: Vec<Unsound> = faults.into_iter().map(anyhow::Error::downcast).collect::<Result<_>>()?;
+                dropped.extend((!faults.is_empty()).then(|| segment.clone()));
+            }
+            Ok(Change { removed: dropped.iter().map(|segment| segment.id).collect(), ..Change::default() })
+        })
+        .await?;
+        Ok(dropped)
     }
 
     /// Whether reading a file twice is cheap.

@@ -36,7 +36,9 @@ fn run_transcript(denylens: &Denylens, transcript: &str) {
 fn check_flags(denylens: &Denylens, script: &str) {
     let command = Regex::new(r"(?m)(?:^ *|\| |run: )(denylens [^|&;>#\n]*)").unwrap();
     for found in command.captures_iter(&with_binary(&script.replace("\\\n", ""))) {
-        denylens.shell(&format!("{} --help", &found[1])).expect(0);
+        if cfg!(feature = "cluster") || !found[1].starts_with("denylens cluster") {
+            denylens.shell(&format!("{} --help", &found[1])).expect(0);
+        }
     }
 }
 

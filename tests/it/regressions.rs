@@ -33,6 +33,10 @@ fn the_gate_tells_a_regression_from_a_pass_and_from_too_little_data() {
         denylens.run(&["regressions", "--gate", "--payload", &payload(stamp)]).expect(status);
     }
     denylens.run(&["regressions", "--gate", "--release", "4.9"]).expect(4);
+    // A run stands alone for its payload. This one is unknown, and its payload's others are clean.
+    denylens.run(&["regressions", "--gate", "--run", "2108580456432646135"]).expect(4);
+    let of_one_run = denylens.rows(&["regressions", "--run", "2109665153778284363"]);
+    assert!(!cells(&of_one_run, "workload").contains(&"machine-approver".to_owned()));
     denylens.shell("denylens regressions --gate | head -c1").expect(1);
 }
 
@@ -87,4 +91,5 @@ fn an_unknown_name_lists_the_nearest_and_mixed_streams_warn() {
     );
     let mixed = denylens.run(&["diff", "4.12.0-0.ci-2022-08-24-061508", &payload("10-12-151415")]).expect(0);
     assert_says(&mixed.err, &["different streams"]);
+    assert_says(&denylens.run(&["diff", OLM_BAD, OLM_GOOD]).expect(0).err, &["the order is GOOD BAD"]);
 }

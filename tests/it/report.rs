@@ -67,6 +67,7 @@ fn an_old_store_is_stale_unless_the_past_was_asked_for() {
     let denylens = Denylens::new();
     denylens.ok(&["ingest", &sample("origin-ci-test")]);
     assert!(denylens.ok(&["report"]).contains("stale"));
+    denylens.run(&["report", "--gate", "--release", "4.15"]).expect(4);
     assert!(!denylens.ok(&["report", "--until", "2025-01-01"]).contains("stale"));
 }
 

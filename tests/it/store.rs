@@ -91,6 +91,10 @@ fn a_lost_or_damaged_file_fails_the_queries_that_need_it() {
     assert_says(&denylens.refusal(&["sql", "select count(*) from events"]), &[damaged, "damaged"]);
     assert_says(&denylens.refusal(&["store", "verify"]), &[lost, damaged]);
     assert_eq!(denylens.sql("select count(*) from runs"), ["48"]);
+
+    assert_says(&denylens.ok(&["store", "forget", "--damaged"]), &["1 damaged segment with 48 runs"]);
+    denylens.ok(&["ingest", &sample("")]);
+    assert_eq!(denylens.judgements(), Denylens::with_sample().judgements());
 }
 
 /// These stores are never written again. Each was made by the first build of its format, from the incidents.

@@ -122,6 +122,9 @@ impl Reader<'_, '_> {
                     let kind = serde_json::from_slice::<String>(value).unwrap_or_default();
                     item_kind = kind.strip_suffix("List").map(str::to_owned);
                 }
+                if &copy[key_at..] == b"\"metadata\"" && is_first_page(value) {
+                    self.collector.flaw(Damage::truncated("it is one page of a longer list"));
+                }
                 copy.push(b':');
                 copy.extend_from_slice(value);
                 self.window.consume(len);
@@ -154,6 +157,15 @@ impl Reader<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Whether this is the metadata of a list that goes on in another reply.
+fn is_first_page(metadata: &[u8]) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Paging {
+        r#continue: String,
+    }
+    serde_json::from_slice::<Paging>(metadata).is_ok_and(|paging| !paging.r#continue.is_empty())
 }
 
 /// The length of the value that `bytes` starts with, or `None` if it does not end in them.

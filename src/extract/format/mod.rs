@@ -41,7 +41,13 @@ enum Syntax {
 }
 
 pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage> {
-    let Some((syntax, preamble_len)) = sniff(window.view()) else { return text::read(window, collector) };
+    let mut found = sniff(window.view());
+    let head = window.view().trim_ascii();
+    if matches!(found, None | Some((Syntax::Yaml, _))) && !head.contains(&b'\n') && head.contains(&b'\r') {
+        collector.flaw(Damage::unreadable("its lines end in CR alone; save it with LF or CRLF"));
+        found = None;
+    }
+    let Some((syntax, preamble_len)) = found else { return text::read(window, collector) };
     text::read_fragment(&window.view()[..preamble_len], collector);
     window.consume(preamble_len);
     match syntax {

@@ -72,7 +72,9 @@ impl Skimmer {
             return false;
         };
         let item = &window.view()[..len];
-        let handled = !may_hold_denial(item) && self.pass_over(item, collector).is_some();
+        // A crash can leave a stretch of zeros where a denial was, and only the general path would object.
+        let handled =
+            !may_hold_denial(item) && memchr::memchr(0, item).is_none() && self.pass_over(item, collector).is_some();
         if handled {
             window.consume(len);
         }

@@ -87,3 +87,12 @@ fn age(cells: &Captures, name: &str) -> Option<When> {
     let age = humantime::parse_duration(cells.name(name)?.as_str()).ok()?;
     Some(When::Relative(-i64::try_from(age.as_secs()).ok()?))
 }
+
+/// Whether a controller's failure was cut off before it said what refused the pod, as a pager cuts long lines.
+pub fn is_cut_refusal(message: &str) -> bool {
+    let outside_quotes = message.split('"').step_by(2).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    let stub = outside_quotes.trim_end_matches(['>', '.', '…']);
+    ["violates PodSecurity", "unable to validate against any security context constraint"]
+        .iter()
+        .any(|headline| format!("Error creating: pods is forbidden: {headline}").starts_with(stub))
+}

@@ -136,7 +136,7 @@ impl<'a> Lines<'a> {
         self.line += 1;
         self.bytes += raw.len() as u64;
         self.ends_in_line_feed = raw.ends_with('\n');
-        let line = without_colour(raw.trim_end_matches(['\r', '\n']));
+        let line = plain(raw.trim_end_matches(['\r', '\n']));
         if self.wrap_width.is_none() {
             return self.add(&line);
         }
@@ -204,7 +204,12 @@ impl<'a> Lines<'a> {
 
     fn json(&mut self, record: &str) {
         let json = json_in(record).unwrap_or(record).as_bytes();
-        if self.setting.carrier.is_some() || !json.ends_with(b"}") {
+        // The last line may have been cut just after an inner brace.
+        let is_cut = || serde_json::from_slice::<serde::de::IgnoredAny>(json).is_err_and(|error| error.is_eof());
+        if self.setting.carrier.is_some()
+            || !json.ends_with(b"}")
+            || !self.ends_in_line_feed && !json::starts_list(json) && is_cut()
+        {
             // In a file of JSON records, one that does not close was cut.
             if self.setting.carrier.is_none()
                 && (self.collector.contents.events > 0 || self.collector.contents.kinds.contains(&ArtifactKind::Audit))
@@ -235,6 +240,11 @@ impl<'a> Lines<'a> {
             self.collector.count_event(None);
         }
         let text = format!("{}\n{wrapped}", row.message);
+        if row.reason.as_deref() == Some("FailedCreate") && table::is_cut_refusal(&text) {
+            let problem =
+                format!("line {} is cut off before its reason; use `oc get events -o json`", self.record_line);
+            self.collector.flaw(Damage::truncated(problem));
+        }
         event::add_copy(row, &text, source_kind, self.collector);
     }
 
@@ -250,21 +260,23 @@ impl<'a> Lines<'a> {
             self.add(&last);
         }
         // `oc` ends every row with a line feed. A paste may lack the last, but a paste is not this long.
-        let long_table = self.collector.contents.events > 0 && self.bytes > 16 << 10 && self.start != Some(Start::Json);
-        let sightings = self.collector.cluster().sightings.len();
+        let long_table = self.collector.contents.events > 0 && self.bytes > 16 << 10 && self.start == Some(Start::Row);
         self.flush();
-        let ends_in_cut_message =
-            self.collector.cluster().sightings[sightings..].last().is_some_and(|seen| seen.refusal.truncated);
-        if long_table && !self.ends_in_line_feed && ends_in_cut_message {
-            self.collector.flaw(Damage::truncated("the table ends inside a row"));
+        if long_table && !self.ends_in_line_feed {
+            self.collector.flaw(Damage::truncated("the table's last row has no line end, so it may be cut"));
         }
         self.end_description();
     }
 }
 
-fn without_colour(line: &str) -> Cow<'_, str> {
+/// The line without a terminal's colour codes or a browser's no-break spaces.
+fn plain(line: &str) -> Cow<'_, str> {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("a valid pattern"));
-    if line.contains('\x1b') { COLOUR.replace_all(line, "") } else { line.into() }
+    // 0xa0 is the last byte of a no-break space.
+    match memchr::memchr2(0x1b, 0xa0, line.as_bytes()) {
+        Some(_) => COLOUR.replace_all(line, "").replace('\u{a0}', " ").into(),
+        None => line.into(),
+    }
 }
 
 /// A terminal's width, if so many lines have exactly the greatest length that a terminal must have broken them.

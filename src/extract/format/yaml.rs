@@ -68,7 +68,12 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
             && !document.is_in_quotes()
         {
             // A cut may fall inside a key. Anything longer is other text, such as the next prompt.
-            if line.ends_with(b"\n") || line.contains(&b' ') {
+            if line.starts_with(b"\t") || memchr::memmem::find(line, "\u{a0}".as_bytes()).is_some() {
+                document.end(collector);
+                let problem = format!("line {number} has a tab or a no-break space where YAML needs a plain space");
+                collector.contents.damage = Some(Damage::unreadable(problem));
+                return Ok(());
+            } else if line.ends_with(b"\n") || line.contains(&b' ') {
                 break;
             }
         }
@@ -117,6 +122,8 @@ impl Document {
         // `oc` sorts keys, so a list's kind follows its items. A list that lacks it was cut.
         if self.has_items && self.has_key("apiVersion") && !self.has_key("kind") {
             collector.contents.damage = Some(Damage::truncated("the YAML list ends before its `kind`"));
+        } else if self.has_items && self.has_key("error") {
+            collector.flaw(Damage::truncated("the YAML list is broken off by an error"));
         } else if !self.has_items && !self.own.is_empty() {
             collector.line = None;
             record(&self.own, None, collector);

@@ -7,7 +7,7 @@ use super::wire::{Metadata, OrDefault, filled};
 use crate::extract::collect::{Collector, identity};
 use crate::grammar::{self, may_hold_denial};
 use crate::model::evidence::{Carrier, Cluster, KubeEvent, ObjectRef, Tally, When};
-use crate::model::names::{CONTROLLER_KINDS, generated_prefix};
+use crate::model::names::{CONTROLLER_KINDS, generated_prefix, known_kind};
 use crate::model::{KeptEvents, Refusal, Time};
 
 /// The labels of events on the shelf: as the API wrote them, or as a [`KubeEvent`].
@@ -61,7 +61,9 @@ fn parse(json: &str) -> serde_json::Result<KubeEvent> {
     Ok(KubeEvent {
         carrier: if metadata.uid.is_some() { Carrier::Event } else { Carrier::EventCopy },
         namespace: filled(about.namespace).or(metadata.namespace).or(wire.namespace),
-        object: filled(about.kind).zip(filled(about.name)).map(|(kind, name)| ObjectRef { kind, name }),
+        object: filled(about.kind)
+            .zip(filled(about.name))
+            .map(|(kind, name)| ObjectRef::new(known_kind(&kind).unwrap_or(&kind), &name)),
         first_seen: first.or(last).map(When::At),
         last_seen: last.or(first).map(When::At),
         uid: metadata.uid,
@@ -74,7 +76,7 @@ fn parse(json: &str) -> serde_json::Result<KubeEvent> {
 
 /// Whether the events about objects of this kind tell how a workload fared.
 pub fn is_about_workload(kind: &str) -> bool {
-    CONTROLLER_KINDS.contains(&kind)
+    CONTROLLER_KINDS.iter().any(|known| known.eq_ignore_ascii_case(kind))
 }
 
 /// Whether an event without a denial needs no more than to be counted, and shelved if it is about a workload.

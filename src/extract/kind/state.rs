@@ -42,6 +42,7 @@ pub fn restore(kind: &str, json: &str, cluster: &mut Cluster) -> serde_json::Res
 #[serde(rename_all = "camelCase")]
 struct WorkloadSpec {
     replicas: Option<u64>,
+    completions: Option<u64>,
     suspend: OrDefault<bool>,
     template: Option<Template>,
     job_template: Option<Box<JobTemplate>>,
@@ -82,9 +83,12 @@ fn workload(kind: &str, object: Object<WorkloadSpec, Option<WorkloadStatus>>, cl
                 updated(status.updated_number_scheduled),
             ),
             "Job" => {
-                let spent = if holds(&status.conditions, "Failed") { *status.failed } else { 0 };
-                let pods = status.active.as_u64().unwrap_or(0) + *status.succeeded + spent;
-                (Some(u64::from(!*spec.suspend)), Some(pods.max(holds(&status.conditions, "Complete").into())), None)
+                let is_done =
+                    holds(&status.conditions, "Complete") || *status.succeeded >= spec.completions.unwrap_or(1);
+                // A Job that its own pods failed may have had them before the refusal or after.
+                let is_spent = holds(&status.conditions, "Failed") && *status.failed > 0;
+                let pods = status.active.as_u64().unwrap_or(0).max(is_done.into());
+                (Some(u64::from(!*spec.suspend)), Some(pods).filter(|_| !is_spent), None)
             }
             "ReplicaSet" | "ReplicationController" => (Some(spec.replicas.unwrap_or(1)), Some(*status.replicas), None),
             _ => (Some(spec.replicas.unwrap_or(1)), Some(*status.replicas), updated(status.updated_replicas)),

@@ -19,8 +19,10 @@ use crate::model::{Level, Refusal, Rule, Violation};
 pub fn read<'a>(list: &'a str, refusal: &mut Refusal) -> &'a str {
     let (mut rest, mut next, mut expected) = (list, list, true);
     loop {
+        let has_details = refusal.violations.last().is_some_and(|last| last.detail.is_some());
         let known = reason(next).map(|(after, reason)| (after, Ok(reason)));
-        let Ok((after, reason)) = known.or_else(|_| unknown_reason(next, expected).map(|(rest, new)| (rest, Err(new))))
+        let Ok((after, reason)) =
+            known.or_else(|_| unknown_reason(next, expected, has_details).map(|(rest, new)| (rest, Err(new))))
         else {
             // After a comma another check was due. What stands in its place is the start of one, or not ours.
             let (line, after) = first_line(next.trim_start());
@@ -95,11 +97,12 @@ fn is_cut_reason(line: &str) -> bool {
 }
 
 /// A check that is newer than the table. It counts only where a check is due, since other text may follow a message.
-fn unknown_reason(input: &str, expected: bool) -> IResult<&str, &str> {
+fn unknown_reason(input: &str, expected: bool, needs_detail: bool) -> IResult<&str, &str> {
     let words = take_while_m_n(2, 80, |c: char| c.is_ascii_alphanumeric() || " =!-_./".contains(c));
     let (rest, new) = preceded(multispace0, recognize((satisfy(|c| c.is_ascii_alphabetic()), words))).parse(input)?;
     let on_a_later_line = input[..input.len() - input.trim_start().len()].contains('\n');
-    let plausible = rest.starts_with('(') || ends_reason(rest) && !on_a_later_line && !is_cut_reason(new);
+    let plausible =
+        rest.starts_with('(') || !needs_detail && ends_reason(rest) && !on_a_later_line && !is_cut_reason(new);
     if expected && plausible { Ok((rest, new)) } else { no_match(input) }
 }
 

@@ -68,6 +68,39 @@ fn other_pods_do_not_help_a_daemon_set_or_a_stateful_set() {
 }
 
 #[test]
+fn a_pod_of_an_unknown_revision_does_not_outweigh_a_status() {
+    let scene = || shop().refused(NEW, NEEDS_HOST, [10, 20]).pod(OLD, 30, None);
+    assert_eq!(outcome(scene().reports("Deployment/web", NEEDS_HOST)), Blocked);
+    assert_eq!(outcome(scene().workload("Deployment/web", [1, 1], |web| web.updated = Some(0))), Blocked);
+    let rolled_back = |web: &mut crate::model::evidence::Workload| (web.updated, web.revision) = (Some(1), Some(3));
+    assert_eq!(
+        outcome(shop().refused(NEW, NEEDS_HOST, [10, 20]).workload("Deployment/web", [1, 1], rolled_back)),
+        Unknown
+    );
+}
+
+#[test]
+fn a_stateful_set_or_a_job_heals_when_the_refused_pods_come() {
+    let (db, refusal) = ("StatefulSet/db", |pod| format!("pods \"{pod}\" is forbidden: {NEEDS_HOST}"));
+    let first_came =
+        || shop().refused(db, &refusal("db-0"), [10, 20]).pod_where(db, "db-0", 21, |_| {}).has(db, [1, 3]);
+    assert_eq!(outcome(first_came()), Healed, "the others wait for it to be ready");
+    assert_eq!(outcome(first_came().refused(db, &refusal("db-1"), [10, 19])), Blocked);
+    let job = "Job/import";
+    assert_eq!(outcome(shop().refused(job, NEEDS_HOST, [10, 20]).pod(job, 21, None).has(job, [0, 1])), Healed);
+}
+
+#[test]
+fn a_sibling_that_runs_does_not_help_the_pod_that_the_kubelet_refuses() {
+    for (owner, refused, sibling) in
+        [("StatefulSet/db", "db-1", "db-0"), ("DaemonSet/agent", "agent-x7k2p", "agent-b2c4d")]
+    {
+        let scene = shop().has(owner, [2, 2]).refused(&format!("Pod/{refused}"), RUNS_AS_ROOT, [10, 90]);
+        assert_eq!(outcome(scene.pod_where(owner, sibling, 30, |_| {})), Unknown, "{owner}");
+    }
+}
+
+#[test]
 fn a_cron_job_heals_through_a_later_job_only() {
     let backup = |job| shop().refused("Job/backup-29000001", NEEDS_HOST, [10, 20]).pod(job, 30, None);
     assert_eq!([outcome(backup("Job/backup-29000000")), outcome(backup("Job/backup-29000002"))], [Unknown, Healed]);
