@@ -33,6 +33,10 @@ pub struct Collector {
     pub line: Option<u64>,
     /// The namespaces where a kubelet refused a container. Only there do the events of pods matter.
     pub kubelet_namespaces: HashSet<String>,
+    /// Workloads and pods are shelved only in namespaces that already have a denial.
+    pub thrifty: bool,
+    denied_namespaces: HashSet<String>,
+    passed_namespaces: HashSet<String>,
     /// The path and the cluster of every artifact so far. The last is being read.
     artifacts: Vec<(Arc<str>, String)>,
     clusters: BTreeMap<String, Cluster>,
@@ -61,13 +65,16 @@ impl Collector {
             contents: Contents::default(),
             line: None,
             kubelet_namespaces: HashSet::new(),
+            thrifty: false,
+            denied_namespaces: HashSet::new(),
+            passed_namespaces: HashSet::new(),
             artifacts: Vec::new(),
             clusters: BTreeMap::new(),
             folded: HashMap::new(),
             counted_attempts: HashSet::new(),
             sighting_bytes: 0,
             oldest_event: None,
-            shelf: Shelf::new(),
+            shelf: Shelf::default(),
         }
     }
 
@@ -157,6 +164,7 @@ impl Collector {
                     refusal.violations.iter().map(|violation| violation.detail.as_ref().map_or(0, String::len));
                 self.sighting_bytes += size_of::<Sighting>() + refusal.message.len() + details.sum::<usize>();
                 self.sighting_bytes += refusal.violations.len() * size_of::<Violation>();
+                self.denied_namespaces.extend(namespace.clone());
                 if refusal.mechanism == Mechanism::Kubelet {
                     self.kubelet_namespaces.extend(namespace.clone());
                 }
@@ -179,6 +187,20 @@ impl Collector {
         if let Err(error) = self.shelf.put(self.artifacts.len() - 1, namespace, kind, record) {
             self.flaw(Damage::unreadable(format!("a temporary file cannot be written; check TMPDIR: {error}")));
         }
+    }
+
+    /// [`Self::shelve`] for a workload or a pod.
+    pub fn shelve_state(&mut self, namespace: &str, kind: &'static str, record: &[u8]) {
+        if !self.thrifty || self.denied_namespaces.contains(namespace) {
+            self.shelve(namespace, kind, record);
+        } else if !self.passed_namespaces.contains(namespace) {
+            self.passed_namespaces.insert(namespace.to_owned());
+        }
+    }
+
+    /// Whether a denial turned up in a namespace after some of its workloads had been passed over.
+    pub fn was_too_thrifty(&self) -> bool {
+        !self.passed_namespaces.is_disjoint(&self.denied_namespaces)
     }
 
     /// The clusters by key.

@@ -1,5 +1,6 @@
 //! Removes compression, whatever the file's name says, and holds the result to its limits.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{self, BufReader, Cursor, Read};
 use std::rc::Rc;
@@ -72,6 +73,11 @@ impl Read for Decoded<'_> {
         };
         Err(io::Error::other(damage))
     }
+}
+
+/// As `String::from_utf8_lossy`, which is several times slower on valid text.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// Follows a UTF-8 or UTF-16 byte order mark.

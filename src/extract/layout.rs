@@ -7,6 +7,7 @@ use crate::model::ArtifactKind;
 use crate::model::evidence::Cluster;
 
 const GATHER_STEP: &str = "gather-extra";
+const STATE_LISTS: [&str; 7] = ["pods", "replicasets", "deployments", "daemonsets", "statefulsets", "jobs", "cronjobs"];
 
 /// The shape of one run.
 #[derive(Debug, Clone, Default)]
@@ -65,11 +66,6 @@ impl Layout {
         named
     }
 
-    /// A step's log quotes a few events, and `inspect/` has those of the operators' namespaces only.
-    pub fn may_hold_all_events(&self, path: &str) -> bool {
-        !self.prow_run || is_named_for_events(path) && !path.contains("/inspect/")
-    }
-
     /// Where the events of a run that has none would have been.
     pub fn expected_events(&self) -> String {
         let (test, step) = self.gathers.first().map_or(("*", GATHER_STEP), |(test, step)| (test, step));
@@ -100,6 +96,16 @@ pub fn is_of_build_cluster(path: &str) -> bool {
 /// Only a name can say what a file would have held once it is empty or removed.
 pub fn is_named_for_events(path: &str) -> bool {
     matches!(file_name(path), "events" | "events.json" | "events.yaml" | "events.yml")
+}
+
+/// The large lists of workloads and pods, which are best read once the denials are known.
+pub fn is_named_for_state(path: &str) -> bool {
+    file_name(path).rsplit_once('.').is_some_and(|(stem, _)| STATE_LISTS.contains(&stem))
+}
+
+/// A log quotes a few events, and gather-extra's `inspect/` has those of the operators' namespaces only.
+pub fn is_meant_for_all_events(path: &str) -> bool {
+    is_named_for_events(path) && !path.split('/').any(|folder| folder == "inspect")
 }
 
 /// Files with the same packaging are parts of one whole, as the `events.yaml` files of a must-gather are.
@@ -136,10 +142,11 @@ pub fn heavy_kind(path: &str) -> Option<ArtifactKind> {
 
 /// The files of a must-gather's tree that denylens reads. It has thousands of others.
 fn is_of_unpacked_dump(path: &str) -> bool {
-    let lists = ["events", "pods", "replicasets", "deployments", "daemonsets", "statefulsets", "jobs", "cronjobs"];
     let Some(stem) = file_name(path).strip_suffix(".yaml") else { return false };
-    let of_namespace =
-        lists.contains(&stem) || path.contains(&format!("/namespaces/{stem}/")) || path.contains("/catalogsources");
+    let of_namespace = stem == "events"
+        || STATE_LISTS.contains(&stem)
+        || path.contains(&format!("/namespaces/{stem}/"))
+        || path.contains("/catalogsources");
     path.contains("/namespaces/") && of_namespace
         || path.contains("/cluster-scoped-resources/config.openshift.io/cluster")
 }

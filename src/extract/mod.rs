@@ -45,8 +45,8 @@ pub struct Extractor {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct EventSource {
     cluster: String,
-    /// The files are named for events. Others that hold some, such as a paste, count only where there are none of these.
-    named: bool,
+    /// The files are meant to hold all events. Others, such as a paste, count only in a dump that has none of these.
+    complete: bool,
     /// The archive, if any, and the files' extension.
     packaging: String,
 }
@@ -76,6 +76,18 @@ impl Extractor {
     /// Reads one file, which may be compressed or an archive. `path` is relative to the run.
     pub fn read(&mut self, path: &str, body: &mut dyn Read) {
         self.read_nested(path, body, 0);
+    }
+
+    /// [`Self::read`] for a caller that has given the events first, and can start over if [`Self::must_start_over`].
+    /// It spares setting aside the workloads of namespaces that have no denial so far, which is nearly all of them.
+    pub fn read_after_events(&mut self, path: &str, body: &mut dyn Read) {
+        self.collector.thrifty = true;
+        self.read(path, body);
+        self.collector.thrifty = false;
+    }
+
+    pub fn must_start_over(&self) -> bool {
+        self.collector.was_too_thrifty()
     }
 
     /// Notes an artifact that could not be had.
@@ -155,9 +167,10 @@ impl Extractor {
     fn record(&mut self, path: &str, bytes: Option<u64>, contents: Contents, damage: Option<Damage>, depth: usize) {
         let damaged = damage.as_ref().is_some_and(|damage| damage.status != ArtifactStatus::Empty);
         let holds_events = contents.events > 0 || layout::is_named_for_events(path);
-        if holds_events && self.layout.may_hold_all_events(path) {
-            let (cluster, named) = (self.layout.cluster_of(path), layout::is_named_for_events(path));
-            let source = EventSource { cluster, named, packaging: layout::packaging(path) };
+        let complete = layout::is_meant_for_all_events(path);
+        if holds_events && (complete || !self.layout.is_prow_run()) {
+            let source =
+                EventSource { cluster: self.layout.cluster_of(path), complete, packaging: layout::packaging(path) };
             let tally = self.event_sources.entry(source).or_default();
             tally.paths.insert(path.to_owned());
             tally.events += contents.events;
@@ -193,8 +206,8 @@ impl Extractor {
             }
         }
         for (source, tally) in &self.event_sources {
-            let outranked =
-                !source.named && self.event_sources.keys().any(|other| other.named && other.cluster == source.cluster);
+            let outranked = !source.complete
+                && self.event_sources.keys().any(|other| other.complete && other.cluster == source.cluster);
             clusters.entry(source.cluster.clone()).or_default().observed |=
                 tally.events > 0 && !tally.damaged && !outranked;
         }

@@ -5,7 +5,9 @@ use std::io::{ErrorKind, Read};
 use super::damage::Damage;
 
 /// Small enough to stay in the processor's cache between the read and the search.
-const INITIAL_LEN: usize = 256 << 10;
+const USUAL_LEN: usize = 256 << 10;
+/// Most files of a run are small, and clearing a whole buffer for each would cost more than reading them.
+const INITIAL_LEN: usize = 8 << 10;
 
 pub struct Window<'a> {
     source: &'a mut dyn Read,
@@ -13,6 +15,7 @@ pub struct Window<'a> {
     start: usize,
     end: usize,
     ended: bool,
+    has_had_nul: bool,
     /// A failed read looks like the end of the stream, so that parsers keep what came before it.
     failure: Option<Damage>,
     hasher: Option<twox_hash::XxHash3_128>,
@@ -21,12 +24,26 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn new(source: &'a mut dyn Read, hashed: bool) -> Self {
         let hasher = hashed.then(twox_hash::XxHash3_128::new);
-        Self { source, buffer: vec![0; INITIAL_LEN], start: 0, end: 0, ended: false, failure: None, hasher }
+        Self {
+            source,
+            buffer: vec![0; INITIAL_LEN],
+            start: 0,
+            end: 0,
+            ended: false,
+            has_had_nul: false,
+            failure: None,
+            hasher,
+        }
     }
 
     /// The bytes that were read and not yet consumed.
     pub fn view(&self) -> &[u8] {
         &self.buffer[self.start..self.end]
+    }
+
+    /// Whether a zero byte has been in the view.
+    pub fn has_had_nul(&self) -> bool {
+        self.has_had_nul
     }
 
     pub fn consume(&mut self, len: usize) {
@@ -52,7 +69,11 @@ impl<'a> Window<'a> {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => (self.ended, self.failure) = (true, Some(error.into())),
             }
+            if self.end == self.buffer.len() && self.end < USUAL_LEN {
+                self.buffer.resize(USUAL_LEN, 0);
+            }
         }
+        self.has_had_nul |= memchr::memchr(0, &self.buffer[before..self.end]).is_some();
         if let Some(hasher) = &mut self.hasher {
             hasher.write(&self.buffer[before..self.end]);
         }

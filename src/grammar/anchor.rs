@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, MatchKind, packed};
 
 use super::phrase::squeezed;
 use crate::model::checks::CHECKS;
@@ -136,8 +136,11 @@ fn searcher<P: AsRef<[u8]>>(patterns: impl IntoIterator<Item = P>) -> AhoCorasic
 
 /// A quick test for text that no person has wrapped or retyped. False means that the grammar would find nothing.
 pub fn may_hold_denial(bytes: &[u8]) -> bool {
-    static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
-    SEARCHER.find(bytes).is_some()
+    // Most texts are short, and for those the automaton's own overhead is as much as the search. Some processors have
+    // no vectorised searcher.
+    static VECTORISED: LazyLock<Option<packed::Searcher>> = LazyLock::new(|| packed::Searcher::new(HINTS));
+    static PORTABLE: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
+    VECTORISED.as_ref().map_or_else(|| PORTABLE.find(bytes), |searcher| searcher.find(bytes)).is_some()
 }
 
 pub struct Hit {

@@ -99,7 +99,7 @@ fn read_local(place: &Place, origin: Origin, request: &Request, window: Window) 
             }
             let files = local::files(folder)?;
             let layout = Layout::of_prow_run(files.iter().map(|(name, _)| name.as_str()));
-            extract(Extractor::new(layout, request.kept_events, origin.build_id.is_none()), &files)?
+            extract(&layout, &files, request.kept_events, origin.build_id.is_none())?
         }
         Place::Dump(path) => require_known(&origin.url, read_files(Some(path), request.kept_events)?)?,
         _ => require_known("standard input", read_files(None, request.kept_events)?)?,
@@ -109,22 +109,36 @@ fn read_local(place: &Place, origin: Origin, request: &Request, window: Window) 
 
 /// Reads a dump, or standard input.
 pub fn read_files(path: Option<&Path>, kept_events: KeptEvents) -> Result<Evidence> {
-    let mut extractor = Extractor::new(Layout::of_dump(), kept_events, true);
     match path {
-        Some(path) => extract(extractor, &local::files(path)?),
+        Some(path) => extract(&Layout::of_dump(), &local::files(path)?, kept_events, true),
         None => {
+            let mut extractor = Extractor::new(Layout::of_dump(), kept_events, true);
             extractor.read("-", &mut std::io::stdin().lock());
             Ok(extractor.finish())
         }
     }
 }
 
-fn extract(mut extractor: Extractor, files: &[(String, PathBuf)]) -> Result<Evidence> {
-    for (name, path) in files.iter().filter(|(name, _)| !layout::is_of_build_cluster(name)) {
+/// Reads the files once, or twice in the rare run where only a workload's status shows that its namespace matters.
+fn extract(layout: &Layout, files: &[(String, PathBuf)], kept_events: KeptEvents, hashed: bool) -> Result<Evidence> {
+    let read = |thrifty: bool| {
+        let mut extractor = Extractor::new(layout.clone(), kept_events, hashed);
+        let files = files.iter().filter(|(name, _)| !layout::is_of_build_cluster(name));
+        let (of_state, others): (Vec<_>, Vec<_>) = files.partition(|(name, _)| layout::is_named_for_state(name));
         // A file that cannot be opened may be fine, so it fails the run instead of being stored as damaged.
-        extractor.read(name, &mut File::open(path).with_context(|| format!("cannot read {}", path.display()))?);
-    }
-    Ok(extractor.finish())
+        let open = |path: &Path| File::open(path).with_context(|| format!("cannot read {}", path.display()));
+        for (name, path) in others {
+            extractor.read(name, &mut open(path)?);
+        }
+        for (name, path) in of_state {
+            // A pipe cannot be read again.
+            let read = if thrifty && path.is_file() { Extractor::read_after_events } else { Extractor::read };
+            read(&mut extractor, name, &mut open(path)?);
+        }
+        anyhow::Ok(extractor)
+    };
+    let extractor = read(true)?;
+    Ok(if extractor.must_start_over() { read(false)? } else { extractor }.finish())
 }
 
 /// A dump that holds nothing known is a mistake, not a run.

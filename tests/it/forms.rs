@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::harness::*;
 
 const ENFORCED: &str = "select namespace, workload, mechanism, outcome from breakages where mode = 'enforce'";
@@ -60,6 +62,20 @@ fn the_whole_dump_decides_every_outcome() {
     let denylens = Denylens::new();
     denylens.ok(&["ingest", &gathered()]);
     assert_eq!(denylens.sql(ENFORCED), TRUTH);
+}
+
+#[test]
+fn a_denial_that_only_a_later_file_shows_still_finds_its_workload() {
+    let denylens = Denylens::new();
+    let metadata = |name| json!({"name": name, "namespace": "shop", "creationTimestamp": "2026-01-02T03:04:05Z"});
+    let agent = json!({"kind": "DaemonSet", "metadata": metadata("agent"), "spec": {"template": {"spec": {"serviceAccountName": "robot"}}}});
+    let status = json!({"message": "container has runAsNonRoot and image will run as root"});
+    let mut pod = json!({"kind": "Pod", "metadata": metadata("agent-x7k2p"), "status": status});
+    pod["metadata"]["ownerReferences"] = json!([{"kind": "DaemonSet", "name": "agent"}]);
+    denylens.write("dump/daemonsets.json", format!("{agent:#}"));
+    denylens.write("dump/pods.json", format!("{pod:#}"));
+    denylens.ok(&["ingest", "dump"]);
+    assert_eq!(denylens.sql("select workload, service_account, outcome from breakages"), ["agent robot blocked"]);
 }
 
 #[test]

@@ -148,7 +148,7 @@ impl Reader<'_, '_> {
         while more {
             self.peek()?;
             self.records += 1;
-            if !skimmer.as_mut().is_some_and(|skimmer| skimmer.item(self.window, self.collector)) {
+            if !skimmer.as_mut().is_some_and(|skimmer| skimmer.items(self.window, self.collector)) {
                 let len = self.value_len()?;
                 kind::read(&self.window.view()[..len], item_kind, self.collector);
                 self.window.consume(len);

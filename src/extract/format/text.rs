@@ -9,6 +9,7 @@ use super::describe::Described;
 use super::{json, table};
 use crate::extract::collect::Collector;
 use crate::extract::damage::Damage;
+use crate::extract::decode::lossy;
 use crate::extract::kind::{self, event, prose};
 use crate::extract::limits::MAX_RECORD_BYTES;
 use crate::extract::window::Window;
@@ -28,7 +29,7 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
     let result = loop {
         match window.line(MAX_RECORD_BYTES) {
             Ok(Some(len)) => {
-                lines.push(&String::from_utf8_lossy(&window.view()[..len]));
+                lines.push(&lossy(&window.view()[..len]));
                 window.consume(len);
             }
             ended => break ended.map(drop),
@@ -40,7 +41,7 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
 
 /// Reads lines that stand around a document.
 pub fn read_fragment(bytes: &[u8], collector: &mut Collector) {
-    read_lines(&String::from_utf8_lossy(bytes), None, collector);
+    read_lines(&lossy(bytes), None, collector);
 }
 
 /// Reads text that another format quotes, such as a test's output.
@@ -50,7 +51,7 @@ pub fn read_quoted(text: &str, carrier: Carrier, collector: &mut Collector) {
 
 /// Searches a record that could not be parsed, or is of no known kind, for messages.
 pub fn read_prose(bytes: &[u8], collector: &mut Collector) {
-    prose::read(&String::from_utf8_lossy(bytes), &prose::Setting::default(), collector);
+    prose::read(&lossy(bytes), &prose::Setting::default(), collector);
 }
 
 fn read_lines(text: &str, carrier: Option<Carrier>, collector: &mut Collector) {
@@ -63,7 +64,7 @@ fn read_lines(text: &str, carrier: Option<Carrier>, collector: &mut Collector) {
 
 /// Whether the line is a table's or a log's, which shows that the file is not one document.
 pub fn starts_record(line: &[u8]) -> bool {
-    Start::of(&String::from_utf8_lossy(&line[..line.len().min(1024)])).is_some()
+    Start::of(&lossy(&line[..line.len().min(1024)])).is_some()
 }
 
 /// What a record starts with.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::text;
 use crate::extract::collect::Collector;
 use crate::extract::damage::Damage;
+use crate::extract::decode::lossy;
 use crate::extract::kind;
 use crate::extract::limits::MAX_RECORD_BYTES;
 use crate::extract::window::Window;
@@ -135,7 +136,7 @@ impl Document {
 }
 
 fn record(yaml: &[u8], list_kind: Option<&str>, collector: &mut Collector) {
-    let yaml = String::from_utf8_lossy(yaml);
+    let yaml = lossy(yaml);
     if !is_worth_parsing(&yaml) {
         return collector.holds(ArtifactKind::Objects);
     }

@@ -75,17 +75,27 @@ fn parse(json: &str) -> serde_json::Result<KubeEvent> {
 }
 
 /// Whether the events about objects of this kind tell how a workload fared.
-pub fn is_about_workload(kind: &str) -> bool {
-    CONTROLLER_KINDS.iter().any(|known| known.eq_ignore_ascii_case(kind))
+fn is_about_workload(kind: &[u8]) -> bool {
+    CONTROLLER_KINDS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(kind))
 }
 
-/// Whether an event without a denial needs no more than to be counted, and shelved if it is about a workload.
-pub fn can_be_skimmed(kind: &str, namespace: Option<&str>, collector: &Collector) -> bool {
-    match (kind, namespace) {
-        ("Namespace", _) => false,
-        ("Pod", Some(namespace)) => !collector.kubelet_namespaces.contains(namespace),
-        (_, None) => kind != "Pod" && !is_about_workload(kind),
-        _ => true,
+/// The least that gives an event without a denial the effect that [`read`] would.
+pub enum Need {
+    Count,
+    Shelve,
+    /// It matters if a kubelet refused a container in its namespace.
+    ReadIfKubeletRefused,
+    Read,
+}
+
+pub fn need(object_kind: &[u8], collector: &Collector) -> Need {
+    match object_kind {
+        _ if collector.kept_events != KeptEvents::Breakages => Need::Read,
+        b"Pod" if collector.kubelet_namespaces.is_empty() => Need::Count,
+        b"Pod" => Need::ReadIfKubeletRefused,
+        b"Namespace" => Need::Read,
+        kind if is_about_workload(kind) => Need::Shelve,
+        _ => Need::Count,
     }
 }
 
@@ -127,7 +137,7 @@ fn keep(event: KubeEvent, denied: bool, collector: &mut Collector) -> Option<Kub
         return None;
     }
     let of_workload =
-        event.object.as_ref().map_or(reason == "SuccessfulCreate", |object| is_about_workload(&object.kind));
+        event.object.as_ref().map_or(reason == "SuccessfulCreate", |object| is_about_workload(object.kind.as_bytes()));
     (of_workload && !denied).then_some(event)
 }
 

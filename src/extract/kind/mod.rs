@@ -17,6 +17,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::collect::Collector;
+use crate::extract::decode::lossy;
 use crate::grammar::may_hold_denial;
 use crate::model::ArtifactKind;
 use crate::model::evidence::Cluster;
@@ -45,7 +46,7 @@ pub fn is_read(kind: &str) -> bool {
 
 /// Reads a record of JSON. `list_kind` is the kind of the items of its list, where the list says.
 pub fn read(json: &[u8], list_kind: Option<&str>, collector: &mut Collector) {
-    let json = String::from_utf8_lossy(json);
+    let json = lossy(json);
     if let Err(error) = dispatch(&json, list_kind, collector) {
         collector.flaw(error);
         prose::read(&json, &prose::Setting::default(), collector);
@@ -57,7 +58,7 @@ pub fn read_line(json: &[u8], collector: &mut Collector) {
     let has = |key: &str| memchr::memmem::find(json, key.as_bytes()).is_some();
     if has("\"auditID\"") {
         collector.holds(ArtifactKind::Audit);
-        if audit::may_matter(json) && audit::read(&String::from_utf8_lossy(json), collector).is_err() {
+        if audit::may_matter(json) && audit::read(&lossy(json), collector).is_err() {
             read(json, None, collector);
         }
     } else if ["\"apiVersion\"", "\"involvedObject\"", "\"regarding\"", "\"locator\""].into_iter().any(has) {
@@ -65,7 +66,7 @@ pub fn read_line(json: &[u8], collector: &mut Collector) {
     } else {
         collector.holds(ArtifactKind::Logs);
         if may_hold_denial(json) {
-            prose::read(&String::from_utf8_lossy(json), &prose::Setting::default(), collector);
+            prose::read(&lossy(json), &prose::Setting::default(), collector);
         }
     }
 }
@@ -106,7 +107,7 @@ fn unknown(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
 
 /// Reads a record that was set aside, now that its namespace is known to matter.
 pub fn restore(kind: &'static str, record: &[u8], cluster: &mut Cluster) -> serde_json::Result<()> {
-    let json = String::from_utf8_lossy(record);
+    let json = lossy(record);
     match kind {
         event::SHELVED_RAW | event::SHELVED_COPY => event::restore(kind, &json, cluster),
         _ => state::restore(kind, &json, cluster),

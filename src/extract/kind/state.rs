@@ -24,7 +24,7 @@ pub fn shelve(kind: &str, json: &str, collector: &mut Collector) -> serde_json::
         namespace: OrDefault<String>,
     }
     if let Some(kind) = shelved_kind(kind) {
-        collector.shelve(&serde_json::from_str::<Placed>(json)?.metadata.namespace, kind, json.as_bytes());
+        collector.shelve_state(&serde_json::from_str::<Placed>(json)?.metadata.namespace, kind, json.as_bytes());
     }
     Ok(())
 }
