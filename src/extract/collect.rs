@@ -198,7 +198,6 @@ impl Collector {
         }
     }
 
-    /// Whether a denial turned up in a namespace after some of its workloads had been passed over.
     pub fn was_too_thrifty(&self) -> bool {
         !self.passed_namespaces.is_disjoint(&self.denied_namespaces)
     }

@@ -86,6 +86,7 @@ impl Extractor {
         self.collector.thrifty = false;
     }
 
+    /// Whether only a status showed that a namespace matters, after some of its workloads had been passed over.
     pub fn must_start_over(&self) -> bool {
         self.collector.was_too_thrifty()
     }

@@ -74,8 +74,8 @@ impl Reader {
             return Ok(Read::OutsideWindow);
         }
         let origin = Origin { url: run.page(), ..origin };
-        let finish = run.gather(&request).await?;
-        self.compute(move || conclude(origin, &finish(), &request, window)).await
+        let extractor = run.gather(&request).await?;
+        self.compute(move || conclude(origin, &extractor.finish(), &request, window)).await
     }
 }
 
@@ -119,7 +119,7 @@ pub fn read_files(path: Option<&Path>, kept_events: KeptEvents) -> Result<Eviden
     }
 }
 
-/// Reads the files once, or twice in the rare run where only a workload's status shows that its namespace matters.
+/// Reads the files once, or twice in the rare run that [`Extractor::must_start_over`].
 fn extract(layout: &Layout, files: &[(String, PathBuf)], kept_events: KeptEvents, hashed: bool) -> Result<Evidence> {
     let read = |thrifty: bool| {
         let mut extractor = Extractor::new(layout.clone(), kept_events, hashed);

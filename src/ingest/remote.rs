@@ -10,7 +10,7 @@ use super::read::Reader;
 use super::refresh::Request;
 use crate::extract::layout::{self, Layout};
 use crate::extract::{Extractor, prow};
-use crate::model::evidence::Evidence;
+
 use crate::model::{ArtifactKind, ArtifactStatus, Time};
 use crate::source::gcs::{self, Gcs, Scope};
 use crate::source::http::{Body, Fault};
@@ -35,6 +35,8 @@ const FOR_DENIALS: [&str; 11] = [
 ];
 /// How many artifacts of one run are held before they are read.
 const FETCHED_AT_ONCE: usize = 12;
+
+type Reading = fn(&mut Extractor, &str, &mut dyn std::io::Read);
 
 /// A finished run in a bucket.
 pub struct RemoteRun<'a> {
@@ -121,9 +123,23 @@ impl<'a> RemoteRun<'a> {
         format!("https://prow.ci.openshift.org/view/gs/{}/{}", self.bucket, self.folder)
     }
 
-    /// Fetches and reads the artifacts. The last step is returned undone, for the thread that goes on to judge them.
-    pub async fn gather(mut self, request: &Request) -> Result<impl FnOnce() -> Evidence + use<>> {
+    /// Fetches and reads the artifacts once, or twice in the rare run that [`Extractor::must_start_over`].
+    pub async fn gather(mut self, request: &Request) -> Result<Extractor> {
         let paths = if request.with.is_empty() { self.gathered_files().await? } else { self.all_files().await? };
+        let extractor = self.read_all(request, &paths, Extractor::read_after_events).await?;
+        if !extractor.must_start_over() {
+            return Ok(extractor);
+        }
+        self.finished.rewind()?;
+        self.read_all(request, &paths, Extractor::read).await
+    }
+
+    async fn read_all(
+        &mut self,
+        request: &Request,
+        paths: &BTreeSet<String>,
+        read_later: Reading,
+    ) -> Result<Extractor> {
         let gathered = |names: &[&str]| -> Vec<String> {
             let in_step = |path: &str| {
                 path.split('/').nth(2).is_some_and(layout::is_gather_step) && path.matches('/').count() <= 4
@@ -142,7 +158,7 @@ impl<'a> RemoteRun<'a> {
                 .filter(|path| layout::heavy_kind(path).is_some_and(|kind| request.with.contains(&kind)))
                 .cloned(),
         );
-        let mut extractor = self.read(extractor, &first, &paths).await?;
+        let extractor = self.read(extractor, &first, paths, Extractor::read).await?;
         let mut second = if extractor.needs_workloads() { gathered(&FOR_DENIALS) } else { Vec::new() };
         if !extractor.has_images() {
             second.extend(gathered(&["releaseinfo.json"]));
@@ -157,18 +173,23 @@ impl<'a> RemoteRun<'a> {
             .iter()
             .filter(|path| !path.contains('!') && *path != prow::FINISHED && !fetched.contains(*path));
         second.extend(before.cloned());
-        extractor = self.read(extractor, &second, &paths).await?;
-        Ok(move || extractor.finish())
+        self.read(extractor, &second, paths, read_later).await
     }
 
-    async fn read(&self, mut extractor: Extractor, wanted: &[String], listed: &BTreeSet<String>) -> Result<Extractor> {
+    async fn read(
+        &self,
+        mut extractor: Extractor,
+        wanted: &[String],
+        listed: &BTreeSet<String>,
+        read: Reading,
+    ) -> Result<Extractor> {
         for paths in wanted.chunks(FETCHED_AT_ONCE) {
             let bodies = try_join_all(paths.iter().map(|path| self.fetch(path, listed.contains(path)))).await?;
             let paths = paths.to_vec();
             let read_all = move || {
                 for (path, body) in paths.iter().zip(bodies) {
                     match body {
-                        Ok(mut body) => extractor.read(path, &mut body),
+                        Ok(mut body) => read(&mut extractor, path, &mut body),
                         Err(Some((status, problem))) => extractor.note(path, status, &problem),
                         Err(None) => {}
                     }

@@ -24,7 +24,7 @@ pub fn free_port() -> u16 {
 
 /// Written past the test harness, which would hide it for a test that passes.
 pub fn say_skipped(test: &str, program: &str) {
-    writeln!(std::io::stderr(), "SKIPPED {test}: `{program}` is not on PATH").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: `{program}` is not on PATH\n").as_bytes()).unwrap();
 }
 
 #[track_caller]
