@@ -23,6 +23,14 @@ from serve import serving
 PROJECT = Path(__file__).resolve().parents[1]
 JOBS = f"gs://{BUCKET}/logs/periodic-*"
 PHRASES = "violates PodSecurity|unable to validate against any security context"
+EVENT_FIELDS: dict[str, dict[str, object]] = {
+    "the messages alone": {"message": "VARCHAR"},
+    "the messages with their counts and objects": {
+        "message": "VARCHAR",
+        "count": "BIGINT",
+        "involvedObject": {"kind": "VARCHAR", "namespace": "VARCHAR", "name": "VARCHAR"},
+    },
+}
 ROUNDS = 5
 
 
@@ -96,21 +104,27 @@ class Bench:
         print(f"  ingest: {cost}, a store of {self.store_mb():.2f} MB")
 
 
+def denials_query(root: Path, fields: dict[str, object]) -> str:
+    events = f"json_transform(content, '{json.dumps({'items': [fields]})}').items"
+    denials = f"list_filter({events}, lambda event: regexp_matches(event.message, '{PHRASES}'))"
+    return f"select unnest({denials}) from read_text('{root}/**/events.json')"
+
+
 def local(bench: Bench) -> None:
     root, planted = bench.generate(range(48), FULL_SIZE)
     sizes = {path: path.stat().st_size / 1e6 for path in root.rglob("*") if path.is_file()}
     events_mb = sum(size for path, size in sizes.items() if path.name == "events.json")
     print(f"48 full-size runs: {sum(sizes.values()):.0f} MB, of which {events_mb:.0f} MB are events")
-    messages = """json_transform(content, '{"items":[{"message":"VARCHAR"}]}').items"""
-    denials = f"list_filter({messages}, lambda event: regexp_matches(event.message, '{PHRASES}'))"
-    duck = best(lambda: in_duckdb(f"select sum(len({denials})) from read_text('{root}/**/events.json')"))
+    ducks = {task: best(partial(in_duckdb, denials_query(root, fields))) for task, fields in EVENT_FIELDS.items()}
     search = best(lambda: run("rg", "--no-filename", "-c", PHRASES, "-g", "events.json", root))
     search_all = best(lambda: run("rg", "-c", PHRASES, root))
     one_core, ours = best(lambda: bench.ingest_afresh(root, cores="0")), best(lambda: bench.ingest_afresh(root))
-    found = (bench.count("denials"), json.loads(duck.output)[0][0], sum(map(int, search.output.split())))
+    found = [bench.count("denials"), sum(map(int, search.output.split()))]
+    found += [len(json.loads(duck.output)) for duck in ducks.values()]
     require_equal("the denials that were planted, and found by denylens, DuckDB and ripgrep", planted, *found)
     bench.describe(ours)
-    print(f"  DuckDB: {duck.cpu_seconds:.2f} s; denylens is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast")
+    for task, duck in ducks.items():
+        print(f"  DuckDB, {task}: {duck.cpu_seconds:.2f} s; ours is {duck.cpu_seconds / ours.cpu_seconds:.1f}x as fast")
     for name, peer in (("the events", search), ("all files", search_all)):
         print(
             f"  ripgrep over {name}: {peer.cpu_seconds:.2f} s; ours is {ours.cpu_seconds / peer.cpu_seconds:.1f}x that"

@@ -1,30 +1,30 @@
 -- Namespaces, operators, workloads, rules or jobs by the runs that they were blocked in. `denylens rank` runs this.
 -- @param by=namespace  namespace, operator, workload, rule or job
 WITH keyed AS (
-    -- Only the branch that `by` names is planned.
-    SELECT coalesce(namespace, 'unknown') AS key, '' AS namespace, run_id, outcome FROM counted_breakages WHERE $by = 'namespace'
+    -- Only the branch that `by` names is planned. Each makes one key, because DataFusion takes a constant in a
+    -- GROUP BY for a sorted column, and then groups six times as slowly.
+    SELECT coalesce(namespace, 'unknown') AS key, run_id, outcome FROM counted_breakages WHERE $by = 'namespace'
     UNION ALL
-    SELECT coalesce(operator, 'unattributed'), '', run_id, outcome FROM counted_breakages WHERE $by = 'operator'
+    SELECT coalesce(operator, 'unattributed'), run_id, outcome FROM counted_breakages WHERE $by = 'operator'
     UNION ALL
-    SELECT coalesce(workload, 'unknown'), coalesce(namespace, 'unknown'), run_id, outcome FROM counted_breakages WHERE $by = 'workload'
+    SELECT coalesce(namespace, 'unknown') || chr(0) || coalesce(workload, 'unknown'), run_id, outcome
+    FROM counted_breakages WHERE $by = 'workload'
     UNION ALL
-    SELECT rule, '', run_id, outcome
+    SELECT rule, run_id, outcome
     FROM (SELECT unnest(rules) AS rule, cardinality(rules) AS broken, run_id, outcome FROM counted_breakages WHERE $by = 'rule')
     -- From 4.20 nearly every SCC denial also fails restricted-v3 on host users, which says nothing beside another rule.
     WHERE rule <> 'host_users' OR broken = 1
     UNION ALL
-    SELECT '', '', run_id, outcome FROM counted_breakages WHERE $by = 'job'
+    SELECT coalesce(job, 'local'), b.run_id, outcome
+    FROM counted_runs r JOIN counted_breakages b ON r.run_id = b.run_id WHERE $by = 'job'
 ),
 -- A run counts once for a key, however many breakages it has there.
 per_run AS (
-    SELECT key, namespace, run_id, bool_or(outcome = 'blocked') AS blocked, bool_or(outcome = 'healed') AS healed
-    FROM keyed GROUP BY key, namespace, run_id
-),
-scoped_runs AS (
-    SELECT *, CASE WHEN $by = 'job' THEN coalesce(job, 'local') ELSE '' END AS scope FROM counted_runs
+    SELECT key, run_id, bool_or(outcome = 'blocked') AS blocked, bool_or(outcome = 'healed') AS healed
+    FROM keyed GROUP BY key, run_id
 ),
 tallies AS (
-    SELECT p.key, p.namespace, r.scope,
+    SELECT key,
            count(*) FILTER (WHERE blocked) AS blocked_runs,
            count(*) FILTER (WHERE healed) AS healed_runs,
            count(*) AS affected_runs,
@@ -32,13 +32,16 @@ tallies AS (
            count(*) FILTER (WHERE NOT known) AS unobserved_runs,
            count(*) FILTER (WHERE result = 'failure') AS failed_runs,
            max(started_at) AS last_run
-    FROM scoped_runs r JOIN per_run p ON p.run_id = r.run_id
-    GROUP BY p.key, p.namespace, r.scope
+    FROM counted_runs r JOIN per_run p ON p.run_id = r.run_id
+    GROUP BY key
 ),
+-- A job is measured against its own runs, and any other key against all.
 totals AS (
-    SELECT scope, count(*) FILTER (WHERE known) AS known_runs FROM scoped_runs GROUP BY scope
+    SELECT CASE WHEN $by = 'job' THEN coalesce(job, 'local') ELSE '' END AS scope, count(*) FILTER (WHERE known) AS known_runs
+    FROM counted_runs GROUP BY 1
 )
-SELECT t.key || t.scope AS key, blocked_runs, healed_runs, affected_runs, known_runs + unobserved_runs AS observed_runs,
-       failed_runs, last_run, nullif(namespace, '') AS workload_namespace
-FROM tallies t JOIN totals ON t.scope = totals.scope
+SELECT CASE WHEN $by = 'workload' THEN substr(key, strpos(key, chr(0)) + 1) ELSE key END AS key,
+       blocked_runs, healed_runs, affected_runs, known_runs + unobserved_runs AS observed_runs, failed_runs, last_run,
+       CASE WHEN $by = 'workload' THEN split_part(key, chr(0), 1) END AS workload_namespace
+FROM tallies JOIN totals ON scope = CASE WHEN $by = 'job' THEN key ELSE '' END
 ORDER BY blocked_runs DESC, affected_runs DESC, 1, workload_namespace

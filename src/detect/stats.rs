@@ -1,7 +1,9 @@
 //! The exact test, its correction for many signatures, and how many clean runs show a fix.
 
+use std::sync::LazyLock;
+
 use statrs::function::beta::inv_beta_reg;
-use statrs::function::factorial::ln_binomial;
+use statrs::function::factorial::ln_factorial;
 
 /// One job's hits and runs on both sides.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -16,6 +18,13 @@ impl Stratum {
     pub fn is_matched(&self) -> bool {
         self.sample_runs > 0 && self.baseline_runs > 0
     }
+}
+
+/// The logarithm of "n choose k". Replaying a year takes millions of these, nearly all of small numbers.
+fn ln_binomial(n: u64, k: u64) -> f64 {
+    static SMALL: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1024).map(ln_factorial).collect());
+    let of = |n: u64| SMALL.get(n as usize).copied().unwrap_or_else(|| ln_factorial(n));
+    of(n) - of(k) - of(n - k)
 }
 
 /// The chance of at least as many hits in the sample, if within each job a hit is as likely on either side.
@@ -87,6 +96,7 @@ mod tests {
             // Pooling these two jobs would give 0.00005.
             (&[[5, 10, 5, 10], [0, 2, 0, 190]], 0.671859),
             (&[[3, 3, 0, 0]], 1.0),
+            (&[[1, 1, 1, 1999]], 0.001),
         ] {
             assert!((p_value(jobs) - expected).abs() < 1e-6, "{jobs:?}: {}", p_value(jobs));
         }

@@ -77,7 +77,9 @@ impl Session {
         if let Some((url, objects)) = store.objects() {
             runtime.register_object_store(url, objects);
         }
-        let config = SessionConfig::new().with_information_schema(settings.engine.is_none());
+        let mut config = SessionConfig::new().with_information_schema(settings.engine.is_none());
+        // Most groupings here are by run and barely shrink their input, so let DataFusion find that out early.
+        config.options_mut().execution.skip_partial_aggregation_probe_rows_threshold = 8192;
         let state =
             SessionStateBuilder::new().with_default_features().with_config(config).with_runtime_env(runtime).build();
         let context = match &settings.engine {

@@ -1,16 +1,17 @@
 //! Runs the report's queries.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use datafusion::prelude::ident;
+use datafusion::prelude::{Expr, ident};
 use serde::Deserialize;
 
 use super::grid::Grid;
 use super::{Coverage, Extras, Ranked, Report, StreamCoverage, Tally, wording};
-use crate::model::{JobType, Time};
-use crate::query::{Selection, Session, one_of};
+use crate::model::{JobType, Outcome, Time};
+use crate::query::{Selection, Session, one_of, text_param};
 use crate::review::known::Known;
 use crate::review::{Gate, Review, Streams, flakes};
 
@@ -18,6 +19,7 @@ const COVERAGE: &str = include_str!("../../queries/internal/coverage.sql");
 const TREND: &str = include_str!("../../queries/internal/trend.sql");
 const SILENT_JOBS: &str = include_str!("../../queries/internal/silent_jobs.sql");
 
+const RANKED: [&str; 2] = ["namespace", "operator"];
 const DEFAULT_WINDOW: TimeDelta = TimeDelta::days(7);
 const STALE_AFTER: TimeDelta = TimeDelta::hours(48);
 const MAX_TREND_BARS: i64 = 15;
@@ -98,19 +100,15 @@ fn extras(review: &Review, selection: &Selection) -> Extras {
 }
 
 /// Every namespace of the window, with the worst outcome that it had in the judged payloads.
-async fn namespace_outcomes(
-    session: &Session,
-    judged: datafusion::prelude::Expr,
-) -> Result<std::collections::BTreeMap<String, Option<crate::model::Outcome>>> {
+async fn namespace_outcomes(session: &Session, judged: Expr) -> Result<BTreeMap<String, Option<Outcome>>> {
     // Those with a generated name would make a new test in every run.
     let names = "SELECT namespace FROM namespaces UNION SELECT coalesce(namespace, 'unknown') FROM counted_breakages";
     let names = session.rows::<(String,)>(names).await?.into_iter().map(|(name,)| name);
     let stable = names.filter(|name| name.ends_with('*') || crate::model::names::fold_namespace(name, false).is_none());
-    let mut outcomes: std::collections::BTreeMap<_, _> = stable.map(|name| (name, None)).collect();
+    let mut outcomes: BTreeMap<_, _> = stable.map(|name| (name, None)).collect();
     let seen = "SELECT DISTINCT payload, coalesce(namespace, 'unknown'), outcome FROM counted_breakages b JOIN runs r ON b.run_id = r.run_id";
-    for (_, namespace, outcome) in session
-        .rows_where::<(Option<String>, String, crate::model::Outcome)>(seen, judged.or(ident("payload").is_null()))
-        .await?
+    for (_, namespace, outcome) in
+        session.rows_where::<(Option<String>, String, Outcome)>(seen, judged.or(ident("payload").is_null())).await?
     {
         let worst = outcomes.entry(namespace).or_default();
         *worst = Some(outcome).max(*worst);
@@ -120,64 +118,70 @@ async fn namespace_outcomes(
 
 #[derive(Deserialize)]
 struct Day {
-    kind: String,
-    key: String,
+    /// `None` for the day's known runs.
+    key: Option<String>,
     /// Days since 1970.
     day: i64,
     runs: i64,
     blocked: i64,
 }
 
+/// The days of each namespace, or of each operator.
+#[derive(Default)]
+struct Days(HashMap<Option<String>, Vec<Day>>);
+
+impl Days {
+    async fn load(session: &Session, by: &str) -> Result<Self> {
+        let mut days = Self::default();
+        for day in session.collect::<Day>(session.plan(TREND, text_param("by", by)).await?).await? {
+            days.0.entry(day.key.clone()).or_default().push(day);
+        }
+        Ok(days)
+    }
+
+    fn of(&self, key: Option<&str>) -> &[Day] {
+        self.0.get(&key.map(str::to_owned)).map_or(&[], Vec::as_slice)
+    }
+
+    fn tally(&self, key: &str, range: Range<i64>) -> Tally {
+        let of = |key| self.of(key).iter().filter(|day| range.contains(&day.day));
+        let affected_runs = of(Some(key)).map(|day| day.runs).sum();
+        Tally {
+            from: range.start.checked_mul(86_400).and_then(|seconds| Time::from_timestamp(seconds, 0)),
+            blocked_runs: of(Some(key)).map(|day| day.blocked).sum(),
+            affected_runs,
+            observed_runs: of(None).map(|day| day.runs).sum::<i64>().max(affected_runs),
+        }
+    }
+
+    fn trend(&self, key: &str) -> Vec<Tally> {
+        let days = || self.of(None).iter().map(|day| day.day);
+        let Some((first, last)) = days().min().zip(days().max()) else { return Vec::new() };
+        let width = (last - first) / MAX_TREND_BARS + 1;
+        (first..=last).step_by(width as usize).map(|day| self.tally(key, day..day + width)).collect()
+    }
+}
+
 /// The namespaces and the operators of the session's selection, with their trends and the window before.
 async fn rankings(session: &Session, selection: &Selection, newest: Option<Time>) -> Result<[Vec<Ranked>; 2]> {
-    let mut rankings = [Vec::new(), Vec::new()];
-    for (ranking, by) in rankings.iter_mut().zip(["namespace", "operator"]) {
-        *ranking = session.collect::<Ranked>(session.ranking(by, None).await?).await?;
-    }
-    let days: Vec<Day> = session.rows(TREND).await?;
-    let mut earlier_days = Vec::new();
-    if let Some((since, end)) = selection.since.zip(selection.until.or(newest)) {
-        session
-            .select(&Selection {
-                since: since.checked_sub_signed(end - since),
-                until: Some(since),
-                ..selection.clone()
-            })
-            .await?;
-        earlier_days = session.rows(TREND).await?;
-    }
-    let (days, earlier_days) = (by_key(&days), by_key(&earlier_days));
-    let known = days.get(&("all", "")).cloned().unwrap_or_default();
-    let (first, last) =
-        (known.iter().map(|day| day.day).min().unwrap_or(0), known.iter().map(|day| day.day).max().unwrap_or(-1));
-    let width = (last - first) / MAX_TREND_BARS + 1;
-    for (ranking, by) in rankings.iter_mut().zip(["namespace", "operator"]) {
+    let mut rankings: [Vec<Ranked>; 2] = Default::default();
+    for (ranking, by) in rankings.iter_mut().zip(RANKED) {
+        *ranking = session.collect(session.ranking(by, None).await?).await?;
+        let days = Days::load(session, by).await?;
         for row in ranking {
-            let tally = |days: &ByKey, range: std::ops::Range<i64>| {
-                let of = |key| days.get(&key).into_iter().flatten().filter(|day| range.contains(&day.day));
-                let (affected_runs, blocked_runs) =
-                    of((by, &row.key)).fold((0, 0), |sums, day| (sums.0 + day.runs, sums.1 + day.blocked));
-                let observed_runs = of(("all", "")).map(|day| day.runs).sum::<i64>().max(affected_runs);
-                Tally {
-                    from: range.start.checked_mul(86_400).and_then(|seconds| Time::from_timestamp(seconds, 0)),
-                    blocked_runs,
-                    affected_runs,
-                    observed_runs,
-                }
-            };
-            let trend = (first..=last).step_by(width as usize).map(|day| tally(&days, day..day + width)).collect();
-            let before = Some(tally(&earlier_days, i64::MIN..i64::MAX)).filter(|before| before.observed_runs > 0);
-            (row.trend, row.before) = (trend, before);
+            row.trend = days.trend(&row.key);
             row.named.insert(by, row.key.clone());
         }
     }
+    let Some((since, end)) = selection.since.zip(selection.until.or(newest)) else { return Ok(rankings) };
+    session
+        .select(&Selection { since: since.checked_sub_signed(end - since), until: Some(since), ..selection.clone() })
+        .await?;
+    for (ranking, by) in rankings.iter_mut().zip(RANKED) {
+        let days = Days::load(session, by).await?;
+        for row in ranking {
+            row.before = Some(days.tally(&row.key, i64::MIN..i64::MAX)).filter(|before| before.observed_runs > 0);
+        }
+    }
     Ok(rankings)
-}
-
-type ByKey<'a> = HashMap<(&'a str, &'a str), Vec<&'a Day>>;
-
-fn by_key(days: &[Day]) -> ByKey<'_> {
-    let mut found = ByKey::new();
-    days.iter().for_each(|day| found.entry((&day.kind, &day.key)).or_default().push(day));
-    found
 }
