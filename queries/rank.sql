@@ -11,9 +11,9 @@ WITH keyed AS (
     FROM counted_breakages WHERE $by = 'workload'
     UNION ALL
     SELECT rule, run_id, outcome
-    FROM (SELECT unnest(rules) AS rule, cardinality(rules) AS broken, run_id, outcome FROM counted_breakages WHERE $by = 'rule')
+    FROM (SELECT unnest(rules) AS rule, cardinality(rules) AS broken, run_id, outcome FROM counted_breakages)
     -- From 4.20 nearly every SCC denial also fails restricted-v3 on host users, which says nothing beside another rule.
-    WHERE rule <> 'host_users' OR broken = 1
+    WHERE $by = 'rule' AND (rule <> 'host_users' OR broken = 1)
     UNION ALL
     SELECT coalesce(job, 'local'), b.run_id, outcome
     FROM counted_runs r JOIN counted_breakages b ON r.run_id = b.run_id WHERE $by = 'job'

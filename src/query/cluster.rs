@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use ballista::prelude::SessionContextExt;
+use ballista::prelude::{SessionConfigExt, SessionContextExt};
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::SchedulerConfig;
@@ -24,7 +24,7 @@ const HEARTBEAT_SECONDS: u64 = 3;
 const EXECUTOR_TIMEOUT_SECONDS: u64 = 20;
 
 /// A context whose queries run on the cluster. Ballista connects only at the first query, and may wait there for long.
-pub(super) async fn connect(engine: &str, state: SessionState) -> Result<SessionContext> {
+pub(super) async fn connect(engine: &str, mut state: SessionState) -> Result<SessionContext> {
     let url = Url::parse(engine).ok().filter(|url| url.scheme() == "df" && url.has_host());
     let Some(url) = url else { bail!("--engine must be df://HOST:PORT, not {engine}") };
     let address = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_PORT));
@@ -36,6 +36,8 @@ pub(super) async fn connect(engine: &str, state: SessionState) -> Result<Session
             "no scheduler answers at {engine} ({cause}); start one with `denylens cluster scheduler`, or leave out --engine"
         );
     }
+    // With its adaptive planner, Ballista 55 never finishes `queries/blockers.sql`.
+    *state.config_mut() = state.config().clone().upgrade_for_ballista().with_ballista_adaptive_query_planner(false);
     Ok(SessionContext::remote_with_state(engine, state).await?)
 }
 
@@ -105,6 +107,8 @@ pub async fn run_executor(executor: Executor) -> Result<()> {
         executor_heartbeat_interval_seconds: HEARTBEAT_SECONDS,
         work_dir: Some(work_folder.path().display().to_string()),
         override_runtime_producer: Some(Arc::new(move |_| runtime(&buckets))),
+        // Ballista's own registry lacks the functions of lists.
+        override_function_registry: Some(Arc::new((&SessionContext::new().state()).into())),
         ..ExecutorProcessConfig::default()
     };
     start_executor_process(Arc::new(config)).await.context("the executor stopped")
