@@ -32,7 +32,9 @@ pub struct RunDetail {
 #[derive(Default)]
 pub struct Details {
     /// By run id.
-    pub runs: Vec<RunDetail>,
+    runs: Vec<RunDetail>,
+    /// The positions in `runs` of each payload's runs, and of each run under its own id.
+    positions: HashMap<String, Vec<usize>>,
 }
 
 impl Judged<'_> {
@@ -65,20 +67,26 @@ impl Details {
     pub async fn load(session: &Session) -> Result<Self> {
         let mut runs: Vec<RunDetail> = session.rows(RUNS).await?;
         runs.sort_by(|a, b| a.run_id.cmp(&b.run_id));
+        let mut positions: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, run) in runs.iter().enumerate() {
+            for name in run.payload.iter().chain([&run.run_id]) {
+                positions.entry(name.clone()).or_default().push(position);
+            }
+        }
         for (run_id, signature, outcome) in session
             .rows::<(String, String, Outcome)>("SELECT run_id, signature, outcome FROM counted_breakages")
             .await?
         {
-            if let Ok(run) = runs.binary_search_by(|run| run.run_id.cmp(&run_id)) {
-                let worst = runs[run].outcomes.entry(signature).or_insert(outcome);
+            if let Some([run]) = positions.get(&run_id).map(Vec::as_slice) {
+                let worst = runs[*run].outcomes.entry(signature).or_insert(outcome);
                 *worst = outcome.max(*worst);
             }
         }
-        Ok(Self { runs })
+        Ok(Self { runs, positions })
     }
 
     /// The runs of a payload, or the run of this id.
-    pub fn of_step<'a>(&'a self, step: &'a str) -> impl Iterator<Item = &'a RunDetail> {
-        self.runs.iter().filter(move |run| run.payload.as_deref() == Some(step) || run.run_id == step)
+    pub fn of_step<'a>(&'a self, step: &str) -> impl Iterator<Item = &'a RunDetail> + use<'a> {
+        self.positions.get(step).into_iter().flatten().map(|position| &self.runs[*position])
     }
 }

@@ -1,6 +1,6 @@
 //! A detected regression with all that a release lead needs beside it: links, owner, reason and suspects.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use datafusion::prelude::{Expr, ident, lit};
@@ -160,20 +160,16 @@ impl<'a> Draft<'a> {
     /// A step is a payload, or in a comparison of two runs a run that may have one.
     fn payload_at(&self, step: usize, details: &Details) -> Option<String> {
         let name = &self.judged.stream.history.steps[step].name;
-        match details.runs.binary_search_by(|run| run.run_id.cmp(name)) {
-            Ok(run) => details.runs[run].payload.clone(),
-            Err(_) => Some(name.clone()),
-        }
+        details.of_step(name).next().map_or_else(|| Some(name.clone()), |run| run.payload.clone())
     }
 
-    /// The payloads whose images may be compared: before the onset's range and from its end on, nearest first.
-    fn image_candidates(&self, details: &Details) -> [Vec<String>; 2] {
-        let Some(onset) = &self.detected.onset else { return Default::default() };
-        let before =
-            (0..*onset.range.start()).rev().take(IMAGE_REACH).filter_map(|step| self.payload_at(step, details));
-        let after =
-            (*onset.range.end()..=self.judged.step).take(IMAGE_REACH).filter_map(|step| self.payload_at(step, details));
-        [before.collect(), after.collect()]
+    /// The nearest payloads that have images: one before the onset's range, and one from its end on.
+    fn compared_payloads(&self, details: &Details, has_images: impl Fn(&String) -> bool) -> Option<[String; 2]> {
+        let range = &self.detected.onset.as_ref()?.range;
+        let usable = |step| self.payload_at(step, details).filter(&has_images);
+        let before = (0..*range.start()).rev().take(IMAGE_REACH).find_map(usable)?;
+        let after = (*range.end()..=self.judged.step).take(IMAGE_REACH).find_map(usable)?;
+        Some([before, after])
     }
 }
 
@@ -182,7 +178,8 @@ struct Context {
     examples: Vec<Explained>,
     /// The Pod Security labels, by run, cluster and namespace.
     policies: HashMap<(String, String, String), String>,
-    images: Vec<Image>,
+    /// By payload, for those that are compared.
+    images: HashMap<String, Vec<Image>>,
     pull_requests: Vec<PullRequest>,
 }
 
@@ -201,22 +198,26 @@ impl Context {
         let labels = "SELECT run_id, cluster_name, namespace, coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
         let policies: Vec<(String, String, String, String)> =
             session.rows_where(labels, one_of("run_id", ends)).await?;
-        let payloads: BTreeSet<String> =
-            drafts.iter().flat_map(|draft| draft.image_candidates(details)).flatten().collect();
+        let with_images: Vec<(String,)> = session.rows("SELECT DISTINCT payload FROM images").await?;
+        let with_images: HashSet<_> = with_images.into_iter().map(|(payload,)| payload).collect();
+        let compared: BTreeSet<_> = drafts
+            .iter()
+            .filter_map(|draft| draft.compared_payloads(details, |tag| with_images.contains(tag)))
+            .collect();
+        let payloads: BTreeSet<_> = compared.iter().flatten().collect();
+        let mut images: HashMap<_, Vec<_>> = HashMap::new();
+        for image in session.rows_where::<Image>("SELECT * FROM images", one_of("payload", &payloads)).await? {
+            images.entry(image.payload.clone()).or_default().push(image);
+        }
         // Payloads without a stored run have changelogs too. Dated tags of one stream sort as text.
-        let between = drafts.iter().filter_map(|draft| {
-            let [before, after] = draft.image_candidates(details);
-            Some((before.last()?.clone(), after.last()?.clone()))
-        });
-        let between =
-            BTreeSet::from_iter(between).into_iter().map(|(from, to)| ident("payload").between(lit(from), lit(to)));
+        let between = compared.iter().map(|[good, bad]| ident("payload").between(lit(good), lit(bad)));
         Ok(Self {
             examples,
             policies: policies
                 .into_iter()
                 .map(|(run, cluster, namespace, policy)| ((run, cluster, namespace), policy))
                 .collect(),
-            images: session.rows_where("SELECT * FROM images", one_of("payload", &payloads)).await?,
+            images,
             pull_requests: session
                 .rows_where("SELECT * FROM pull_requests", between.fold(one_of("payload", &payloads), Expr::or))
                 .await?,
@@ -233,15 +234,8 @@ impl Context {
 
     /// `None` if the images of either side are not stored.
     fn suspects(&self, draft: &Draft, victim: &Victim, details: &Details) -> Option<Vec<Suspect>> {
-        let images_of = |candidates: Vec<String>| {
-            let lists = candidates
-                .into_iter()
-                .map(|tag| self.images.iter().filter(|image| image.payload == tag).collect::<Vec<_>>());
-            lists.into_iter().find(|images| !images.is_empty())
-        };
-        let [good, bad] = draft.image_candidates(details).map(images_of);
-        let (good, bad) = good.zip(bad)?;
-        let (from, to) = (&good[0].payload, &bad[0].payload);
+        let [from, to] = &draft.compared_payloads(details, |tag| self.images.contains_key(tag))?;
+        let [good, bad] = [from, to].map(|tag| Vec::from_iter(&self.images[tag]));
         let is_between = |tag: &str| {
             payload::stream(tag) == payload::stream(to)
                 && payload::order(from) < payload::order(tag)

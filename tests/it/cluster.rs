@@ -29,6 +29,8 @@ fn a_cluster_gives_the_embedded_engines_answers() {
         ["regressions", "--since=2026-10-12"],
         ["flakes", "--since=2026-10-10"],
         ["report", "--release=4.20"],
+        ["explain", "1562409104817786880"],
+        ["sql", "select job, count(*) as n from runs group by 1 union all select 'none', 0 order by 1"],
     ];
     for command in names.iter().map(|name| ["query", name]).chain(others) {
         let answer = |flags: &[&str]| denylens.ok(&[&command[..], &["--format=json"], flags].concat());

@@ -1,5 +1,7 @@
 //! Ballista's client, scheduler and executor, with denylens's own way to reach a store's bucket.
 
+mod unmetered;
+
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
@@ -109,6 +111,7 @@ pub async fn run_executor(executor: Executor) -> Result<()> {
         override_runtime_producer: Some(Arc::new(move |_| runtime(&buckets))),
         // Ballista's own registry lacks the functions of lists.
         override_function_registry: Some(Arc::new((&SessionContext::new().state()).into())),
+        override_execution_engine: Some(Arc::new(unmetered::Engine::default())),
         ..ExecutorProcessConfig::default()
     };
     start_executor_process(Arc::new(config)).await.context("the executor stopped")
