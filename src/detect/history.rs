@@ -114,10 +114,11 @@ impl History {
         (0..is_hit.len()).filter(|job| is_hit[*job]).collect()
     }
 
-    /// The hits and the runs of these jobs, which are in order.
+    /// The hits and the runs of these jobs.
     pub fn rate(&self, signature: usize, measure: Measure, jobs: &[usize], steps: Range<usize>) -> (u32, u32) {
-        let cells =
-            self.cells(signature, steps.clone()).iter().filter(|cell| jobs.binary_search(&(cell.job as usize)).is_ok());
+        let mut is_wanted = vec![false; self.jobs.len()];
+        jobs.iter().for_each(|job| is_wanted[*job] = true);
+        let cells = self.cells(signature, steps.clone()).iter().filter(|cell| is_wanted[cell.job as usize]);
         let known = jobs.iter().map(|job| self.known_runs(*job, steps.clone())).sum::<u32>();
         let (hits, correction) =
             cells.fold((0, 0), |(hits, runs), cell| (hits + cell.hits(measure), runs + cell.run_correction(measure)));

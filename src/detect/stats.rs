@@ -50,13 +50,16 @@ pub fn exact_test(strata: &[Stratum]) -> f64 {
     total[observed].min(1.0)
 }
 
-/// Whether the sample has more hits than its share. If not, the test's p-value is far above any threshold.
+/// Whether the sample's hits exceed its share by a standard deviation. If not, the p-value is far above any threshold.
 pub fn exceeds_share(strata: &[Stratum]) -> bool {
-    let excess = |job: &Stratum| {
-        let share = f64::from(job.sample_runs) / f64::from(job.sample_runs + job.baseline_runs);
-        f64::from(job.sample_hits) - share * f64::from(job.sample_hits + job.baseline_hits)
-    };
-    strata.iter().filter(|job| job.is_matched()).map(excess).sum::<f64>() > 0.0
+    let (mut excess, mut variance) = (0.0, 0.0);
+    for job in strata.iter().filter(|job| job.is_matched()) {
+        let [runs, hits] = [job.sample_runs + job.baseline_runs, job.sample_hits + job.baseline_hits].map(f64::from);
+        let share = f64::from(job.sample_runs) / runs;
+        excess += f64::from(job.sample_hits) - share * hits;
+        variance += hits * share * (1.0 - share) * (runs - hits) / (runs - 1.0);
+    }
+    excess > 0.0 && excess * excess >= variance
 }
 
 /// The greatest p-value that Benjamini-Hochberg rejects among `tests`, given the smallest of their p-values.
@@ -100,6 +103,25 @@ mod tests {
         ] {
             assert!((p_value(jobs) - expected).abs() < 1e-6, "{jobs:?}: {}", p_value(jobs));
         }
+    }
+
+    #[test]
+    fn the_shortcut_passes_over_no_small_p_value() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        let job = |dice: &mut fastrand::Rng, rate: f64| {
+            let (sample_runs, baseline_runs) = (dice.u32(0..12), dice.u32(0..60));
+            let mut hits = |runs| (0..runs).filter(|_| dice.f64() < rate).count() as u32;
+            Stratum { sample_hits: hits(sample_runs), sample_runs, baseline_hits: hits(baseline_runs), baseline_runs }
+        };
+        let mut least = 1.0_f64;
+        for _ in 0..20_000 {
+            let rate = [0.005, 0.05, 0.5, 0.95, 0.995][dice.usize(..5)];
+            let strata: Vec<_> = (0..dice.usize(1..10)).map(|_| job(&mut dice, rate)).collect();
+            if !exceeds_share(&strata) {
+                least = least.min(exact_test(&strata));
+            }
+        }
+        assert!((0.1..0.5).contains(&least), "{least}");
     }
 
     #[test]

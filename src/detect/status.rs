@@ -32,7 +32,10 @@ impl Recovery {
         }
         let jobs = history.jobs_hit(signature, measure, onset..end);
         let (hits, runs) = history.rate(signature, measure, &jobs, onset..end);
-        let (blocks, judged_runs) = history.rate(signature, Measure::Blocked, &jobs, onset..end);
+        let (blocks, judged_runs) = match measure {
+            Measure::Blocked => (hits, runs),
+            Measure::Seen => history.rate(signature, Measure::Blocked, &jobs, onset..end),
+        };
         let always_blocked = blocks > 0 && blocks == judged_runs;
         let required = if always_blocked { MIN_CLEAN_RUNS } else { clean_runs_for_fix(hits, runs).max(MIN_CLEAN_RUNS) };
         let clean = |steps| history.rate(signature, measure, &jobs, steps).1;

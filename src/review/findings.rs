@@ -1,17 +1,16 @@
 //! A detected regression with all that a release lead needs beside it: links, owner, reason and suspects.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use datafusion::prelude::{Expr, ident, lit};
 
+use super::changes::{Changes, PayloadPair};
 use super::explain::{self, Explained};
 use super::known::Known;
 use super::{Details, Judged, RunDetail};
 use crate::detect::suspects::{self, Suspect, Victim};
 use crate::detect::{Detected, Measure, Status, Verdict};
 use crate::model::record::record;
-use crate::model::rows::{Image, PullRequest};
 use crate::model::{Cause, Mechanism, Outcome, payload};
 use crate::query::{Session, one_of};
 
@@ -164,7 +163,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The nearest payloads that have images: one before the onset's range, and one from its end on.
-    fn compared_payloads(&self, details: &Details, has_images: impl Fn(&String) -> bool) -> Option<[String; 2]> {
+    fn compared_payloads(&self, details: &Details, has_images: impl Fn(&String) -> bool) -> Option<PayloadPair> {
         let range = &self.detected.onset.as_ref()?.range;
         let usable = |step| self.payload_at(step, details).filter(&has_images);
         let before = (0..*range.start()).rev().take(IMAGE_REACH).find_map(usable)?;
@@ -178,9 +177,7 @@ struct Context {
     examples: Vec<Explained>,
     /// The Pod Security labels, by run, cluster and namespace.
     policies: HashMap<(String, String, String), String>,
-    /// By payload, for those that are compared.
-    images: HashMap<String, Vec<Image>>,
-    pull_requests: Vec<PullRequest>,
+    changes: Changes,
 }
 
 impl Context {
@@ -198,29 +195,17 @@ impl Context {
         let labels = "SELECT run_id, cluster_name, namespace, coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
         let policies: Vec<(String, String, String, String)> =
             session.rows_where(labels, one_of("run_id", ends)).await?;
-        let with_images: Vec<(String,)> = session.rows("SELECT DISTINCT payload FROM images").await?;
-        let with_images: HashSet<_> = with_images.into_iter().map(|(payload,)| payload).collect();
-        let compared: BTreeSet<_> = drafts
-            .iter()
-            .filter_map(|draft| draft.compared_payloads(details, |tag| with_images.contains(tag)))
-            .collect();
-        let payloads: BTreeSet<_> = compared.iter().flatten().collect();
-        let mut images: HashMap<_, Vec<_>> = HashMap::new();
-        for image in session.rows_where::<Image>("SELECT * FROM images", one_of("payload", &payloads)).await? {
-            images.entry(image.payload.clone()).or_default().push(image);
-        }
-        // Payloads without a stored run have changelogs too. Dated tags of one stream sort as text.
-        let between = compared.iter().map(|[good, bad]| ident("payload").between(lit(good), lit(bad)));
+        let with_images = Changes::payloads_with_images(session).await?;
+        let compared =
+            drafts.iter().filter_map(|draft| draft.compared_payloads(details, |tag| with_images.contains(tag)));
+        let changes = Changes::load(session, &compared.collect()).await?;
         Ok(Self {
             examples,
             policies: policies
                 .into_iter()
                 .map(|(run, cluster, namespace, policy)| ((run, cluster, namespace), policy))
                 .collect(),
-            images,
-            pull_requests: session
-                .rows_where("SELECT * FROM pull_requests", between.fold(one_of("payload", &payloads), Expr::or))
-                .await?,
+            changes,
         })
     }
 
@@ -234,15 +219,8 @@ impl Context {
 
     /// `None` if the images of either side are not stored.
     fn suspects(&self, draft: &Draft, victim: &Victim, details: &Details) -> Option<Vec<Suspect>> {
-        let [from, to] = &draft.compared_payloads(details, |tag| self.images.contains_key(tag))?;
-        let [good, bad] = [from, to].map(|tag| Vec::from_iter(&self.images[tag]));
-        let is_between = |tag: &str| {
-            payload::stream(tag) == payload::stream(to)
-                && payload::order(from) < payload::order(tag)
-                && payload::order(tag) <= payload::order(to)
-        };
-        let changes: Vec<_> = self.pull_requests.iter().filter(|change| is_between(&change.payload)).collect();
-        Some(suspects::rank(victim, &suspects::image_changes(&good, &bad), &changes))
+        let pair = draft.compared_payloads(details, |tag| self.changes.has_images(tag))?;
+        Some(suspects::rank(victim, &self.changes.images(&pair), &self.changes.pull_requests(&pair)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The answers that take more than one query: counts from SQL go through `detect`, and come back with their runs,
 //! suspects and explanations.
 
+mod changes;
 mod details;
 pub mod diff;
 pub mod explain;

@@ -1,0 +1,72 @@
+//! What changed between a good and a bad payload: their images, and the pull requests of the changelogs between them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+
+use crate::detect::suspects::{ImageChange, image_changes};
+use crate::model::payload;
+use crate::model::rows::{Image, PullRequest};
+use crate::query::{Session, one_of};
+
+/// Good, then bad.
+pub type PayloadPair = [String; 2];
+
+pub struct Changes {
+    /// These two are by payload.
+    images: HashMap<String, Vec<Image>>,
+    pull_requests: HashMap<String, Vec<PullRequest>>,
+    /// The payloads with a changelog after the good one, up to and including the bad one. Some may have no stored run.
+    spans: HashMap<PayloadPair, Vec<String>>,
+}
+
+async fn payloads_in(session: &Session, table: &'static str) -> Result<impl Iterator<Item = String> + use<>> {
+    let tags: Vec<(String,)> = session.rows(&format!("SELECT DISTINCT payload FROM {table}")).await?;
+    Ok(tags.into_iter().map(|(tag,)| tag))
+}
+
+fn by_payload<T>(rows: Vec<T>, payload: fn(&T) -> &String) -> HashMap<String, Vec<T>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    rows.into_iter().for_each(|row| groups.entry(payload(&row).clone()).or_default().push(row));
+    groups
+}
+
+impl Changes {
+    pub async fn payloads_with_images(session: &Session) -> Result<HashSet<String>> {
+        Ok(payloads_in(session, "images").await?.collect())
+    }
+
+    pub async fn load(session: &Session, pairs: &BTreeSet<PayloadPair>) -> Result<Self> {
+        let logged = payloads_in(session, "pull_requests").await?;
+        let mut logged: Vec<_> = logged.map(|tag| (payload::order(&tag), payload::stream(&tag), tag)).collect();
+        logged.sort();
+        let span = |pair @ [good, bad]: &PayloadPair| {
+            let (after, until, of_bad) = (payload::order(good), payload::order(bad), payload::stream(bad));
+            let between = logged.iter().filter(|(at, stream, _)| *stream == of_bad && after < *at && *at <= until);
+            (pair.clone(), between.map(|(.., tag)| tag.clone()).collect())
+        };
+        let spans: HashMap<_, Vec<_>> = pairs.iter().map(span).collect();
+        let ends = one_of("payload", BTreeSet::from_iter(pairs.iter().flatten()));
+        let spanned = one_of("payload", BTreeSet::from_iter(spans.values().flatten()));
+        let images = session.rows_where("SELECT * FROM images", ends).await?;
+        let pull_requests = session.rows_where("SELECT * FROM pull_requests", spanned).await?;
+        Ok(Self {
+            images: by_payload(images, |image: &Image| &image.payload),
+            pull_requests: by_payload(pull_requests, |change: &PullRequest| &change.payload),
+            spans,
+        })
+    }
+
+    pub fn has_images(&self, payload: &str) -> bool {
+        self.images.contains_key(payload)
+    }
+
+    pub fn images(&self, pair: &PayloadPair) -> Vec<ImageChange> {
+        let [good, bad] = pair.each_ref().map(|tag| Vec::from_iter(self.images.get(tag).into_iter().flatten()));
+        image_changes(&good, &bad)
+    }
+
+    pub fn pull_requests(&self, pair: &PayloadPair) -> Vec<&PullRequest> {
+        self.spans.get(pair).into_iter().flatten().filter_map(|tag| self.pull_requests.get(tag)).flatten().collect()
+    }
+}
