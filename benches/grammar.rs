@@ -3,6 +3,10 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The replies of real API servers to random pods.
 const RECORDED: &str = include_str!("../tests/data/psa-messages.jsonl");
 

@@ -95,17 +95,17 @@ const STACK_BYTES: usize = 16 << 20;
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.common.verbose);
-    let result = tokio::runtime::Builder::new_multi_thread()
-        .thread_stack_size(STACK_BYTES)
-        .enable_all()
-        .build()
-        .map_err(Into::into)
-        .and_then(|runtime| {
-            let result = runtime.block_on(run(cli));
-            // An interrupted ingest may leave a thread reading, and nothing needs its result.
-            runtime.shutdown_background();
-            result
-        });
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if matches!(cli.command, Command::Ingest(_)) {
+        // The allocator keeps memory for each thread. This is one to parse on each core, and two to commit meanwhile.
+        runtime.max_blocking_threads(crate::ingest::cores() + 2);
+    }
+    let result = runtime.thread_stack_size(STACK_BYTES).enable_all().build().map_err(Into::into).and_then(|runtime| {
+        let result = runtime.block_on(run(cli));
+        // An interrupted ingest may leave a thread reading, and nothing needs its result.
+        runtime.shutdown_background();
+        result
+    });
     let exit = match result {
         Ok(exit) => exit,
         Err(error) if output::is_closed_pipe(&error) => Exit::Done,

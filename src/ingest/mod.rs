@@ -12,8 +12,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use batch::Batch;
 use futures::{StreamExt, stream};
-pub use read::read_files;
 use read::{Read, Reader};
+pub use read::{cores, read_files};
 use refresh::{Known, Request};
 
 use crate::model::record::record;
@@ -141,7 +141,7 @@ pub async fn ingest(
         // Spawned, so that reading goes on while a batch is being committed.
         tokio::spawn(async move { (reader.read(&address, request).await, address) })
     });
-    let mut reads = stream::iter(reads).buffer_unordered(options.concurrency.max(read::cores()));
+    let mut reads = stream::iter(reads).buffer_unordered(options.concurrency.max(cores()));
     loop {
         tokio::select! {
             next = reads.next() => {
