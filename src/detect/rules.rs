@@ -55,7 +55,7 @@ fn discoveries(history: &History, window: &Comparison, measure: Measure) -> Vec<
     let p_value = |signature| {
         history.hits(signature, measure, window.sample.clone()).next()?;
         let mut strata = window.strata(signature, measure);
-        strata.retain(|job| job.is_matched() && job.sample_hits + job.baseline_hits > 0);
+        strata.retain(|job| job.sample_hits + job.baseline_hits > 0);
         // A p-value above the rate is never rejected, and does not change the rank of one that may be.
         Some((
             signature,

@@ -57,10 +57,6 @@ impl Changes {
         })
     }
 
-    pub fn has_images(&self, payload: &str) -> bool {
-        self.images.contains_key(payload)
-    }
-
     pub fn images(&self, pair: &PayloadPair) -> Vec<ImageChange> {
         let [good, bad] = pair.each_ref().map(|tag| Vec::from_iter(self.images.get(tag).into_iter().flatten()));
         image_changes(&good, &bad)

@@ -1,6 +1,6 @@
 //! A detected regression with all that a release lead needs beside it: links, owner, reason and suspects.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -114,10 +114,17 @@ struct Draft<'a> {
     first_bad: Option<&'a RunDetail>,
     last_good: Option<&'a RunDetail>,
     hit_runs: Vec<&'a RunDetail>,
+    /// The payloads whose images are compared. `None` if those of either side are not stored.
+    compared: Option<PayloadPair>,
 }
 
 impl<'a> Draft<'a> {
-    fn new(judged: &'a Judged<'a>, detected: &'a Detected, details: &'a Details) -> Option<Self> {
+    fn new(
+        judged: &'a Judged<'a>,
+        detected: &'a Detected,
+        details: &'a Details,
+        with_images: &HashSet<String>,
+    ) -> Option<Self> {
         let history = &judged.stream.history;
         let signature = history.signatures[detected.signature].as_str();
         let is_hit = |run: &&RunDetail| {
@@ -145,15 +152,9 @@ impl<'a> Draft<'a> {
             .flat_map(runs_at)
             .filter(is_hit)
             .collect();
-        Some(Self {
-            judged,
-            detected,
-            signature,
-            latest: runs_at(last_hit).filter(is_hit).last()?,
-            first_bad,
-            last_good,
-            hit_runs,
-        })
+        let latest = runs_at(last_hit).filter(is_hit).last()?;
+        let draft = Self { judged, detected, signature, latest, first_bad, last_good, hit_runs, compared: None };
+        Some(Self { compared: draft.nearest_with_images(details, with_images), ..draft })
     }
 
     /// A step is a payload, or in a comparison of two runs a run that may have one.
@@ -163,9 +164,9 @@ impl<'a> Draft<'a> {
     }
 
     /// The nearest payloads that have images: one before the onset's range, and one from its end on.
-    fn compared_payloads(&self, details: &Details, has_images: impl Fn(&String) -> bool) -> Option<PayloadPair> {
+    fn nearest_with_images(&self, details: &Details, with_images: &HashSet<String>) -> Option<PayloadPair> {
         let range = &self.detected.onset.as_ref()?.range;
-        let usable = |step| self.payload_at(step, details).filter(&has_images);
+        let usable = |step| self.payload_at(step, details).filter(|tag| with_images.contains(tag));
         let before = (0..*range.start()).rev().take(IMAGE_REACH).find_map(usable)?;
         let after = (*range.end()..=self.judged.step).take(IMAGE_REACH).find_map(usable)?;
         Some([before, after])
@@ -181,7 +182,7 @@ struct Context {
 }
 
 impl Context {
-    async fn load(session: &Session, drafts: &[Draft<'_>], details: &Details) -> Result<Self> {
+    async fn load(session: &Session, drafts: &[Draft<'_>]) -> Result<Self> {
         let of_examples = one_of("run_id", drafts.iter().map(|draft| &draft.latest.run_id).collect::<BTreeSet<_>>());
         let examples: Vec<Explained> = session
             .rows_where(explain::SQL, of_examples.and(one_of("signature", drafts.iter().map(|draft| draft.signature))))
@@ -195,10 +196,8 @@ impl Context {
         let labels = "SELECT run_id, cluster_name, namespace, coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
         let policies: Vec<(String, String, String, String)> =
             session.rows_where(labels, one_of("run_id", ends)).await?;
-        let with_images = Changes::payloads_with_images(session).await?;
-        let compared =
-            drafts.iter().filter_map(|draft| draft.compared_payloads(details, |tag| with_images.contains(tag)));
-        let changes = Changes::load(session, &compared.collect()).await?;
+        let changes =
+            Changes::load(session, &drafts.iter().filter_map(|draft| draft.compared.clone()).collect()).await?;
         Ok(Self {
             examples,
             policies: policies
@@ -217,10 +216,9 @@ impl Context {
         of_draft.max_by_key(|example| (example.outcome, &example.breakage_id))
     }
 
-    /// `None` if the images of either side are not stored.
-    fn suspects(&self, draft: &Draft, victim: &Victim, details: &Details) -> Option<Vec<Suspect>> {
-        let pair = draft.compared_payloads(details, |tag| self.changes.has_images(tag))?;
-        Some(suspects::rank(victim, &self.changes.images(&pair), &self.changes.pull_requests(&pair)))
+    fn suspects(&self, draft: &Draft, victim: &Victim) -> Option<Vec<Suspect>> {
+        let pair = draft.compared.as_ref()?;
+        Some(suspects::rank(victim, &self.changes.images(pair), &self.changes.pull_requests(pair)))
     }
 }
 
@@ -230,16 +228,18 @@ pub async fn describe(
     details: &Details,
     known: &Known,
 ) -> Result<Vec<Finding>> {
-    let drafts = judged
-        .iter()
-        .flat_map(|judged| judged.judgement.findings.iter().map(move |detected| Draft::new(judged, detected, details)));
+    if judged.iter().all(|judged| judged.judgement.findings.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let with_images = &Changes::payloads_with_images(session).await?;
+    let drafts = judged.iter().flat_map(|judged| {
+        judged.judgement.findings.iter().map(move |detected| Draft::new(judged, detected, details, with_images))
+    });
     let Some(drafts) = drafts.collect::<Option<Vec<Draft>>>() else {
         anyhow::bail!("a finding's runs were not found; please report it")
     };
-    if drafts.is_empty() {
-        return Ok(Vec::new());
-    }
-    let context = Context::load(session, &drafts, details).await?;
+
+    let context = Context::load(session, &drafts).await?;
     let mut findings = Vec::new();
     for draft in &drafts {
         let Some(example) = context.example(draft) else {
@@ -296,7 +296,7 @@ fn finding(
         platforms: draft.hit_runs.iter().filter_map(|run| run.platform.as_deref()).collect(),
         in_incident,
     };
-    let suspects = context.suspects(draft, &victim, details);
+    let suspects = context.suspects(draft, &victim);
     let policy = |run: Option<&RunDetail>| {
         context.policies.get(&(run?.run_id.clone(), example.cluster_name.clone(), example.namespace.clone()?))
     };
