@@ -25,12 +25,14 @@
 //!
 //! `docs/architecture.md` says what each stage does and may import.
 
+mod check;
 mod cli;
 mod detect;
 mod extract;
 mod grammar;
 mod ingest;
 mod judge;
+mod manifest;
 mod model;
 mod query;
 mod report;

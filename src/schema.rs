@@ -13,7 +13,7 @@ use crate::model::rows::*;
 /// Tables that share a key and are written together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Family {
+pub enum TableGroup {
     Runs,
     /// A payload's images, which any of its runs may bring.
     Images,
@@ -23,34 +23,34 @@ pub enum Family {
 
 pub struct Table {
     pub name: &'static str,
-    pub family: Family,
+    pub family: TableGroup,
     pub description: &'static str,
     /// The first is the family's key.
     pub columns: &'static [Column],
 }
 
-const fn table<T: Record>(name: &'static str, family: Family) -> Table {
+const fn table<T: Record>(name: &'static str, family: TableGroup) -> Table {
     Table { name, family, description: T::DESCRIPTION, columns: T::COLUMNS }
 }
 
 /// The first table of a family has a row for each of its keys.
 pub static TABLES: [Table; 13] = [
-    table::<Run>("runs", Family::Runs),
-    table::<Breakage>("breakages", Family::Runs),
-    table::<Explanation>("explanations", Family::Runs),
-    table::<Denial>("denials", Family::Runs),
-    table::<Violation>("violations", Family::Runs),
-    table::<Condition>("conditions", Family::Runs),
-    table::<Event>("events", Family::Runs),
-    table::<Namespace>("namespaces", Family::Runs),
-    table::<Artifact>("artifacts", Family::Runs),
-    table::<Image>("images", Family::Images),
-    table::<Payload>("payloads", Family::Releases),
-    table::<PayloadJob>("payload_jobs", Family::Releases),
-    table::<PullRequest>("pull_requests", Family::Releases),
+    table::<Run>("runs", TableGroup::Runs),
+    table::<Breakage>("breakages", TableGroup::Runs),
+    table::<Explanation>("explanations", TableGroup::Runs),
+    table::<Denial>("denials", TableGroup::Runs),
+    table::<Violation>("violations", TableGroup::Runs),
+    table::<Condition>("conditions", TableGroup::Runs),
+    table::<Event>("events", TableGroup::Runs),
+    table::<Namespace>("namespaces", TableGroup::Runs),
+    table::<Artifact>("artifacts", TableGroup::Runs),
+    table::<Image>("images", TableGroup::Images),
+    table::<Payload>("payloads", TableGroup::Releases),
+    table::<PayloadJob>("payload_jobs", TableGroup::Releases),
+    table::<PullRequest>("pull_requests", TableGroup::Releases),
 ];
 
-impl Family {
+impl TableGroup {
     pub const ALL: [Self; 3] = [Self::Runs, Self::Images, Self::Releases];
 
     pub fn tables(self) -> impl Iterator<Item = &'static Table> + Send {
@@ -74,7 +74,7 @@ impl Table {
 
 /// The rows of one key in every table of its family, in the order of [`TABLES`].
 pub struct Entry {
-    pub family: Family,
+    pub family: TableGroup,
     pub key: String,
     pub batches: Vec<RecordBatch>,
 }
@@ -95,19 +95,19 @@ impl Entry {
         ];
         let images = match rows.images.first() {
             Some(image) => Some(Self {
-                family: Family::Images,
+                family: TableGroup::Images,
                 key: image.payload.clone(),
                 batches: vec![to_batch(&rows.images)?],
             }),
             None => None,
         };
-        Ok((Self { family: Family::Runs, key: rows.run.run_id.clone(), batches }, images))
+        Ok((Self { family: TableGroup::Runs, key: rows.run.run_id.clone(), batches }, images))
     }
 
     pub fn of_payload(rows: &PayloadRows) -> Result<Self> {
         let batches =
             vec![to_batch(std::slice::from_ref(&rows.payload))?, to_batch(&rows.jobs)?, to_batch(&rows.pull_requests)?];
-        Ok(Self { family: Family::Releases, key: rows.payload.payload.clone(), batches })
+        Ok(Self { family: TableGroup::Releases, key: rows.payload.payload.clone(), batches })
     }
 
     pub fn bytes(&self) -> usize {

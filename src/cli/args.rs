@@ -12,12 +12,12 @@ use clap::builder::RangedU64ValueParser;
 use strum::VariantNames;
 
 use super::output::Format;
-use super::prose::tell;
+use super::terminal::tell;
 use crate::model::{JobType, Mechanism, Mode, Time};
 use crate::query::owners::Owners;
 use crate::query::{Selection, Session, Settings};
 use crate::report::wording;
-use crate::review::known::Known;
+use crate::review::waivers::Waivers;
 use crate::source::gcs::Gcs;
 use crate::source::http::{self, Http};
 use crate::store::Store;
@@ -204,9 +204,9 @@ pub struct Triage {
 }
 
 impl Triage {
-    pub fn known(&self) -> Result<Known> {
+    pub fn known(&self) -> Result<Waivers> {
         let read = |path: &PathBuf| {
-            Known::parse(&read_text(path)?, Utc::now().date_naive())
+            Waivers::parse(&read_text(path)?, Utc::now().date_naive())
                 .with_context(|| format!("{} is not a file of known signatures", path.display()))
         };
         Ok(self.known.as_ref().map(read).transpose()?.unwrap_or_default())

@@ -2,7 +2,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use anyhow::Result;
 
-use super::prose::tell;
+use super::terminal::tell;
 use crate::query::cluster::{self, DEFAULT_PORT, Executor};
 
 /// Run a Ballista scheduler or executor, for --engine

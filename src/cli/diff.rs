@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Exit;
 use super::args::{Common, Network, Reading, Triage};
 use super::output::Output;
-use super::prose::tell;
+use super::terminal::tell;
 use crate::model::JobType;
 use crate::query::Session;
 use crate::review::diff::Pair;

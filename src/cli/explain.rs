@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, Network, Reading};
 use super::output::Output;
-use super::prose::{Prose, Tone, tell};
+use super::terminal::{Paragraphs, Tone, tell};
 use crate::model::names::nearest;
 use crate::model::rows::Run;
 use crate::model::{JobType, Level, Mechanism, Outcome, OwnerKind, Time};
@@ -90,7 +90,7 @@ fn show_run(run: &Run, found: Explanations, output: Output) -> Result<()> {
         }
         return show_rows(&found, output);
     }
-    let mut prose = Prose::new(&output);
+    let mut prose = Paragraphs::new(&output);
     prose.heading(Tone::Plain, "Run", &format!("{} {}", run.run_id, run.job.as_deref().unwrap_or_default()));
     let started = run.started_at.map(|time| format!("started {} UTC", crate::report::wording::minute(time)));
     let facts = [run.result.clone(), run.payload.clone(), run.pull_request.clone(), started].into_iter().flatten();
@@ -131,7 +131,7 @@ fn show_across_runs(found: Explanations, observed: &[JobRuns], output: Output) -
     if !output.is_for_people() {
         return show_rows(&found, output);
     }
-    let (mut prose, mut groups) = (Prose::new(&output), BTreeMap::new());
+    let (mut prose, mut groups) = (Paragraphs::new(&output), BTreeMap::new());
     for (position, row) in found.rows.iter().enumerate() {
         groups.entry((&row.signature, row.mode)).or_insert((position, Vec::new())).1.push(row);
     }
@@ -169,7 +169,7 @@ fn spread(
     rows: &[&Explained],
     observed: &[JobRuns],
     key: for<'a> fn(&'a Option<String>, &'a Option<String>) -> Option<&'a str>,
-    prose: &mut Prose,
+    prose: &mut Paragraphs,
 ) {
     let mut tallies: BTreeMap<&str, (BTreeSet<&str>, i64)> = BTreeMap::new();
     for (name, runs) in observed.iter().filter_map(|job| Some((key(&job.job, &job.platform)?, job.runs))) {
@@ -215,7 +215,7 @@ pub fn needs(level: (Option<Level>, bool), scc: (Option<&str>, bool)) -> String 
     parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
 }
 
-fn heading(row: &Explained, prose: &mut Prose) {
+fn heading(row: &Explained, prose: &mut Paragraphs) {
     let tone = match row.outcome {
         Outcome::Blocked => Tone::Bad,
         Outcome::Unknown | Outcome::Warned => Tone::Unsure,
@@ -227,7 +227,7 @@ fn heading(row: &Explained, prose: &mut Prose) {
     prose.heading(tone, &row.outcome.to_string().to_uppercase(), &format!("{name}{cluster}"));
 }
 
-fn describe(row: &Explained, in_full: bool, prose: &mut Prose) {
+fn describe(row: &Explained, in_full: bool, prose: &mut Paragraphs) {
     prose.line(&row.summary);
     prose.field("Timeline", &timeline(row));
     if !in_full {

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Exit;
 use super::args::{Common, Network, Words, flatten, parse_time};
 use super::output::Output;
-use super::prose::tell;
+use super::terminal::tell;
 use crate::ingest::{self, Fate, Options, Progress, Summary};
 use crate::model::{ArtifactKind, KeptEvents, Time};
 use crate::query::{Selection, Session, Settings};

@@ -1,6 +1,7 @@
 //! The command line: the only code that prints, or reads settings. There is one file for each command.
 
 mod args;
+mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod diff;
@@ -10,7 +11,6 @@ mod ingest;
 mod manual;
 mod output;
 mod parse;
-mod prose;
 mod query;
 mod rank;
 mod regressions;
@@ -19,6 +19,7 @@ mod shell;
 mod sql;
 mod store;
 mod table;
+mod terminal;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -48,7 +49,7 @@ Examples:
 
 Exit status:
   0  done; damaged artifacts are data, with a warning
-  1  --gate found a regression
+  1  --gate found a regression, or check a refusal
   2  failed
   3  some runs could not be fetched, and the rest are stored
   4  --gate had too little data to judge";
@@ -59,6 +60,7 @@ enum Command {
     Rank(rank::Args),
     Explain(explain::Args),
     Parse(parse::Args),
+    Check(check::Args),
     Regressions(regressions::Args),
     Diff(diff::Args),
     Flakes(flakes::Args),
@@ -110,7 +112,7 @@ pub fn main() -> ExitCode {
         Ok(exit) => exit,
         Err(error) if output::is_closed_pipe(&error) => Exit::Done,
         Err(error) => {
-            prose::tell(&format!("denylens: {error:#}"));
+            terminal::tell(&format!("denylens: {error:#}"));
             Exit::Failed
         }
     };
@@ -122,6 +124,7 @@ async fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Ingest(args) => return ingest::run(args, &common).await,
         Command::Regressions(args) => return regressions::run(args, &common).await,
         Command::Diff(args) => return diff::run(args, &common).await,
+        Command::Check(args) => return check::run(&args, &common),
         Command::Report(args) => return report::run(args, &common).await,
         Command::Rank(args) => rank::run(args, &common).await?,
         Command::Explain(args) => explain::run(args, &common).await?,

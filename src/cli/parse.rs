@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 
 use super::args::Common;
 use super::output::Output;
-use super::prose::{Prose, Tone, tell};
+use super::terminal::{Paragraphs, Tone, tell};
 use crate::ingest::read_files;
 use crate::judge::explain_each;
 use crate::model::record::record;
@@ -180,7 +180,7 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
     let mut repeats = std::collections::HashMap::new();
     let key = |row: &'_ Parsed| (row.namespace.clone(), row.workload.clone(), row.summary.clone(), row.fix.clone());
     rows.iter().for_each(|row| *repeats.entry(key(row)).or_insert(0) += 1);
-    let mut prose = Prose::new(&output);
+    let mut prose = Paragraphs::new(&output);
     for row in &rows {
         if let Some(messages) = repeats.remove(&key(row)) {
             describe(row, messages, &mut prose);
@@ -189,7 +189,7 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
     prose.print(output)
 }
 
-fn describe(row: &Parsed, messages: usize, prose: &mut Prose) {
+fn describe(row: &Parsed, messages: usize, prose: &mut Paragraphs) {
     let (tone, word) = if row.mode == Mode::Enforce { (Tone::Bad, "REFUSED") } else { (Tone::Unsure, "WARNED") };
     let name =
         super::explain::workload_name(row.workload_kind.as_deref(), row.namespace.as_deref(), row.workload.as_deref());

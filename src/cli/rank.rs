@@ -3,7 +3,7 @@ use datafusion::prelude::DataFrame;
 
 use super::args::{Common, Reading};
 use super::output::Output;
-use super::prose::tell;
+use super::terminal::tell;
 use crate::query::Session;
 use crate::report::wording::count;
 

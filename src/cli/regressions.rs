@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Exit;
 use super::args::{Common, Reading, Triage};
 use super::output::{Output, is_closed_pipe};
-use super::prose::{Prose, Tone, tell};
+use super::terminal::{Paragraphs, Tone, tell};
 use crate::detect::Verdict;
 use crate::model::JobType;
 use crate::query::Session;
@@ -60,7 +60,7 @@ pub fn show(review: &Review, gating: bool, output: Output) -> Result<Exit> {
 const NOTHING_JUDGED: &str = "no periodic or postsubmit run with a payload is selected";
 
 fn print(review: &Review, mut output: Output) -> Result<()> {
-    let mut prose = Prose::new(&output);
+    let mut prose = Paragraphs::new(&output);
     for judged in &review.judged {
         let blocking = review.findings_of(judged).filter(|finding| finding.fails_gate).count();
         let (tone, verdict) = match review.gate_of(judged) {
@@ -97,7 +97,7 @@ fn print(review: &Review, mut output: Output) -> Result<()> {
     prose.print(output)
 }
 
-fn describe(finding: &Finding, prose: &mut Prose) {
+fn describe(finding: &Finding, prose: &mut Paragraphs) {
     let tone = match finding.verdict {
         _ if finding.fails_gate => Tone::Bad,
         Verdict::Gone | Verdict::Recovering => Tone::Good,

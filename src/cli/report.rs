@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::Exit;
 use super::args::{Common, Reading, Triage};
 use super::output::{self, Destination, extension, is_closed_pipe};
-use super::prose::tell;
+use super::terminal::tell;
 use crate::report::{self, Format, Request};
 
 /// Write the nightly report as HTML, Markdown, JSON or JUnit

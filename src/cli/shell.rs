@@ -12,8 +12,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Editor};
 
 use super::args::{Common, Reading};
-use super::prose::tell;
 use super::sql;
+use super::terminal::tell;
 use crate::query::{self, catalog};
 use crate::report::wording::count;
 

@@ -6,12 +6,12 @@ use chrono::TimeDelta;
 
 use super::args::{Common, parse_time};
 use super::output::Output;
-use super::prose::tell;
+use super::terminal::tell;
 use crate::model::Time;
 use crate::model::record::record;
 use crate::query::{Selection, Session, Settings};
 use crate::report::wording::count;
-use crate::schema::{Family, TABLES};
+use crate::schema::{TABLES, TableGroup};
 use crate::store::{DataFile, Keys, RETENTION, Segment, Store};
 
 /// Look after the store
@@ -100,7 +100,7 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
         ),
         Command::Forget { damaged: true, .. } => {
             let dropped = store.forget_damaged().await?;
-            let of_runs = dropped.iter().filter(|segment| segment.family == Family::Runs);
+            let of_runs = dropped.iter().filter(|segment| segment.family == TableGroup::Runs);
             let runs = of_runs.map(Segment::lead_rows).sum::<u64>();
             format!("Dropped {} with {}.", count(dropped.len(), "damaged segment"), count(runs, "run"))
         }
@@ -132,7 +132,7 @@ async fn verify(store: &Store) -> Result<String> {
     if !faults.is_empty() {
         bail!("{} of {} cannot be used", faults.len(), count(files.len(), "file"));
     }
-    let runs: u64 = snapshot.segments_of(Family::Runs).map(|segment| segment.lead_rows()).sum();
+    let runs: u64 = snapshot.segments_of(TableGroup::Runs).map(|segment| segment.lead_rows()).sum();
     let megabytes = files.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
     Ok(format!("The store is whole: {} in {}, {megabytes:.1} MB.", count(runs, "run"), count(files.len(), "file")))
 }

@@ -19,9 +19,9 @@ pub use onset::Onset;
 pub use replay::{Detected, Judgement, judge, judge_pair};
 pub use status::flakes;
 
-use crate::model::words;
+use crate::model::vocabulary;
 
-words! { "kebab-case",
+vocabulary! { "kebab-case",
     /// What a finding is, gravest first.
     Verdict {
         /// never seen before, and now blocked
@@ -49,7 +49,7 @@ impl Verdict {
     }
 }
 
-words! { "kebab-case",
+vocabulary! { "kebab-case",
     /// Where a signature or a finding stands.
     Status {
         Open,

@@ -9,7 +9,7 @@ use super::damage::Damage;
 use super::kind;
 use super::limits::{MAX_KEPT_EVENTS, MAX_SIGHTING_BYTES};
 use super::shelf::Shelf;
-use crate::model::evidence::{Carrier, Cluster, KubeEvent, Sighting, Tally};
+use crate::model::evidence::{Carrier, Cluster, Count, KubeEvent, Sighting};
 use crate::model::names::generated_prefix;
 use crate::model::{ArtifactKind, KeptEvents, Mechanism, Refusal, Time, Violation};
 
@@ -126,7 +126,7 @@ impl Collector {
     }
 
     /// A sighting in the present artifact, of which the reader fills in what it knows.
-    pub fn sighting(&self, refusal: Refusal, carrier: Carrier, tally: Tally) -> Sighting {
+    pub fn sighting(&self, refusal: Refusal, carrier: Carrier, tally: Count) -> Sighting {
         Sighting {
             namespace: refusal.namespace.clone(),
             refusal,
@@ -146,7 +146,7 @@ impl Collector {
         self.contents.recognised = true;
         self.contents.sightings += 1;
         let Sighting { refusal, namespace, .. } = &sighting;
-        let event = if let Tally::Total { event, .. } = sighting.tally { Some(event) } else { None };
+        let event = if let Count::Total { event, .. } = sighting.tally { Some(event) } else { None };
         let pod = refusal.name.as_deref().map(|name| generated_prefix(name).unwrap_or(name));
         let key = identity((&sighting.carrier, event, namespace, &sighting.object, pod, refusal.mode, refusal.body()));
         let next = self.cluster().sightings.len();
@@ -230,8 +230,8 @@ impl Collector {
 
 fn fold(known: &mut Sighting, again: &Sighting) {
     match (&mut known.tally, again.tally) {
-        (Tally::Total { count, .. }, Tally::Total { count: later, .. }) => *count = later.max(*count),
-        (Tally::Attempts(count), Tally::Attempts(more)) => *count += more,
+        (Count::Total { count, .. }, Count::Total { count: later, .. }) => *count = later.max(*count),
+        (Count::Attempts(count), Count::Attempts(more)) => *count += more,
         _ => {}
     }
     known.first_seen = known.first_seen.into_iter().chain(again.first_seen).min();

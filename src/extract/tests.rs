@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::layout::Layout;
 use super::{Extractor, limits};
-use crate::model::evidence::{Evidence, Tally};
+use crate::model::evidence::{Count, Evidence};
 use crate::model::{ArtifactKind, ArtifactStatus, KeptEvents};
 
 const DENIAL: &str =
@@ -29,8 +29,8 @@ fn sightings(evidence: &Evidence) -> Vec<String> {
     all.map(|seen| {
         let object = seen.object.as_ref().map_or("?".to_owned(), |object| format!("{}/{}", object.kind, object.name));
         let count = match seen.tally {
-            Tally::Total { count, .. } | Tally::Attempts(count) => format!(" x{count}"),
-            Tally::Presence => String::new(),
+            Count::Total { count, .. } | Count::Attempts(count) => format!(" x{count}"),
+            Count::Presence => String::new(),
         };
         format!("{} {object}{count}", seen.namespace.as_deref().unwrap_or("?"))
     })

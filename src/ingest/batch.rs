@@ -12,7 +12,7 @@ use super::read::Done;
 use super::refresh::Stored;
 use crate::model::ArtifactKind;
 use crate::model::rows::PayloadRows;
-use crate::schema::{Entry, Family, from_batches};
+use crate::schema::{Entry, TableGroup, from_batches};
 use crate::store::{Keys, Precedence, Store, keys_of};
 
 /// A batch is committed at whichever of these comes first. They bound both memory and what a kill loses.
@@ -100,13 +100,13 @@ impl<'a> Batch<'a> {
 
 /// Another writer may have stored the same run since this one looked.
 impl Precedence for Batch<'_> {
-    fn columns(&self, family: Family) -> &'static [&'static str] {
-        if family == Family::Runs { Stored::COLUMNS } else { &[] }
+    fn columns(&self, family: TableGroup) -> &'static [&'static str] {
+        if family == TableGroup::Runs { Stored::COLUMNS } else { &[] }
     }
 
-    fn stays(&self, family: Family, stored: &[RecordBatch]) -> Result<Keys> {
+    fn stays(&self, family: TableGroup, stored: &[RecordBatch]) -> Result<Keys> {
         Ok(match family {
-            Family::Runs => {
+            TableGroup::Runs => {
                 let stays = |run: &Stored| {
                     let with = &self.runs[&run.run_id];
                     run.covers(with) && (!self.force || run.exceeds(with))
@@ -114,8 +114,8 @@ impl Precedence for Batch<'_> {
                 from_batches::<Stored>(stored)?.into_iter().filter(stays).map(|run| run.run_id).collect()
             }
             // A payload's images never change, but its phase and its jobs do.
-            Family::Images if !self.force => keys_of(stored),
-            Family::Images | Family::Releases => Keys::new(),
+            TableGroup::Images if !self.force => keys_of(stored),
+            TableGroup::Images | TableGroup::Releases => Keys::new(),
         })
     }
 }

@@ -18,7 +18,7 @@ use refresh::{Known, Request};
 
 use crate::model::record::record;
 use crate::model::rows::RunRows;
-use crate::model::{ArtifactKind, ArtifactStatus, KeptEvents, Time, words};
+use crate::model::{ArtifactKind, ArtifactStatus, KeptEvents, Time, vocabulary};
 use crate::source::RunAddress;
 use crate::source::gcs::Gcs;
 use crate::source::http::Fault;
@@ -39,7 +39,7 @@ pub struct Options {
     pub concurrency: usize,
 }
 
-words! { "snake_case",
+vocabulary! { "snake_case",
     /// What became of a run.
     Fate {
         Read,

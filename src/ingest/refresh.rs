@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Options;
 use crate::model::rows::Run;
 use crate::model::{ArtifactKind, ArtifactStatus, JobType, KeptEvents, READER_VERSION};
-use crate::schema::{Family, Table, from_batches};
+use crate::schema::{Table, TableGroup, from_batches};
 use crate::source::RunAddress;
 use crate::store::{Keys, Snapshot, Store};
 
@@ -60,7 +60,7 @@ impl Known {
         }
         // The id of a dump is known only once it is read, so it could be any.
         let ids: Option<Keys> = found.iter().map(RunAddress::run_id).collect();
-        let runs = Family::Runs.lead();
+        let runs = TableGroup::Runs.lead();
         let stored: Vec<Stored> = from_batches(&store.find(snapshot, runs, Stored::COLUMNS, ids.as_ref()).await?)?;
         let mut dumps: HashMap<_, Vec<_>> = HashMap::new();
         if ids.is_none() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::workload::{Families, Family, Lineage, Top, pod_of};
-use crate::model::evidence::{Carrier, Cluster, NamespaceState, ObjectRef, PodSpec, Sighting, Tally, When, Workload};
+use crate::model::evidence::{Carrier, Cluster, Count, NamespaceState, ObjectRef, PodSpec, Sighting, When, Workload};
 use crate::model::names::{fold_namespace, generated_prefix};
 use crate::model::{Mechanism, Mode};
 
@@ -152,12 +152,12 @@ impl<'a> Case<'a> {
         let mut totals: HashMap<(&Carrier, Option<u64>), u64> = HashMap::new();
         for seen in self.sightings() {
             match seen.tally {
-                Tally::Presence => {}
-                Tally::Total { event, count } => {
+                Count::Presence => {}
+                Count::Total { event, count } => {
                     let total = totals.entry((&seen.carrier, Some(event))).or_default();
                     *total = count.max(*total);
                 }
-                Tally::Attempts(count) => *totals.entry((&seen.carrier, None)).or_default() += count,
+                Count::Attempts(count) => *totals.entry((&seen.carrier, None)).or_default() += count,
             }
         }
         let mut by_carrier: HashMap<&Carrier, u64> = HashMap::new();

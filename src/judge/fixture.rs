@@ -34,7 +34,7 @@ impl Scene {
         Self { namespace, cluster: Cluster { observed: true, ..Cluster::default() } }
     }
 
-    fn sighting(&mut self, about: &str, text: &str, carrier: Carrier, tally: Tally) -> &mut Sighting {
+    fn sighting(&mut self, about: &str, text: &str, carrier: Carrier, tally: Count) -> &mut Sighting {
         self.cluster.sightings.push_mut(Sighting {
             refusal: crate::grammar::parse(text).remove(0),
             artifact: "events.json".into(),
@@ -52,7 +52,7 @@ impl Scene {
 
     /// An event of its own with this count.
     pub fn refused_times(mut self, about: &str, text: &str, [first, last]: [i64; 2], count: u64) -> Self {
-        let tally = Tally::Total { event: self.cluster.sightings.len() as u64, count };
+        let tally = Count::Total { event: self.cluster.sightings.len() as u64, count };
         let sighting = self.sighting(about, text, Carrier::Event, tally);
         (sighting.first_seen, sighting.last_seen) = (Some(When::At(at(first))), Some(When::At(at(last))));
         self
@@ -64,7 +64,7 @@ impl Scene {
 
     /// The denial in an object's status.
     pub fn reports(mut self, about: &str, text: &str) -> Self {
-        self.sighting(about, text, Carrier::Status, Tally::Presence);
+        self.sighting(about, text, Carrier::Status, Count::Presence);
         self
     }
 

@@ -19,7 +19,7 @@ use case::Case;
 pub use run::Origin;
 use workload::Families;
 
-use crate::model::evidence::{Cluster, Evidence, Sighting, Tally, When};
+use crate::model::evidence::{Cluster, Count, Evidence, Sighting, When};
 use crate::model::names::stable_name;
 use crate::model::rows::{Artifact, Breakage, Denial, Explanation, Image, RunRows, Violation};
 use crate::model::{Outcome, payload, sorted_rules};
@@ -191,8 +191,8 @@ fn add_denial(rows: &mut RunRows, breakage: &Breakage, sighting: &Sighting) {
         denied_by: refusal.denied_by.clone(),
         rules: refusal.rules(),
         attempts: match sighting.tally {
-            Tally::Presence => None,
-            Tally::Total { count, .. } | Tally::Attempts(count) => Some(saturating(count)),
+            Count::Presence => None,
+            Count::Total { count, .. } | Count::Attempts(count) => Some(saturating(count)),
         },
         first_seen: sighting.first_seen.and_then(When::time),
         last_seen: sighting.last_seen.and_then(When::time),

@@ -155,7 +155,7 @@ pub struct Sighting {
     pub creator_kind: Option<&'static str>,
     /// The ClusterOperator that reported it.
     pub reporter: Option<String>,
-    pub tally: Tally,
+    pub tally: Count,
     pub first_seen: Option<When>,
     pub last_seen: Option<When>,
 }
@@ -177,7 +177,7 @@ pub enum Carrier {
 
 /// How a sighting counts towards attempts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tally {
+pub enum Count {
     /// It shows that the refusal happened, not how often.
     Presence,
     /// A running total of the event with this identity. Totals of one event are never added.

@@ -1,19 +1,27 @@
 //! The values that the stages pass to each other. Nothing here does I/O.
 
+mod artifact;
 pub mod checks;
+mod conclusion;
 pub mod evidence;
 pub mod job;
+mod job_type;
 pub mod names;
 pub mod payload;
 pub mod platform;
 pub mod record;
 mod refusal;
 pub mod rows;
-mod words;
+mod security;
+mod vocabulary;
 
+pub use artifact::*;
+pub use conclusion::*;
+pub use job_type::JobType;
 pub use refusal::{Refusal, Violation};
-pub(crate) use words::words;
-pub use words::*;
+pub use security::*;
+pub use vocabulary::plain_words;
+pub(crate) use vocabulary::vocabulary;
 
 /// Every time in denylens is UTC.
 pub type Time = chrono::DateTime<chrono::Utc>;

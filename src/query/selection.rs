@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::catalog::SQL_VIEWS;
 use super::{Session, one_of};
 use crate::model::{JobType, Mechanism, Mode, Time};
-use crate::schema::{Family, TABLES, Table};
+use crate::schema::{TABLES, Table, TableGroup};
 
 /// An empty list selects everything.
 #[derive(Debug, Clone, Default)]
@@ -94,7 +94,7 @@ impl Session {
             _ => None,
         };
         let range = ids.as_ref().map(|(first, last)| (first.as_str(), last.as_str()));
-        let runs = self.scan(Family::Runs.lead(), range)?;
+        let runs = self.scan(TableGroup::Runs.lead(), range)?;
         let runs = run_filter.iter().try_fold(runs, |runs, filter| runs.filter(filter.clone()))?;
         let kinds = [among("mechanism", &selection.mechanisms), among("mode", &selection.modes)]
             .into_iter()
@@ -104,7 +104,7 @@ impl Session {
             let mut frame = self.scan(table, range)?;
             if table.name == "runs" {
                 frame = runs.clone();
-            } else if table.family == Family::Runs && run_filter.is_some() {
+            } else if table.family == TableGroup::Runs && run_filter.is_some() {
                 frame = only_with(frame, runs.clone(), &["run_id"])?;
             }
             frame = match (table.name, &kinds) {
@@ -147,7 +147,7 @@ impl Session {
             datafusion::prelude::when(selection.run_filter().unwrap_or(lit(true)), lit(1_i64)).otherwise(lit(0_i64))?;
         let count = datafusion::functions_aggregate::expr_fn::sum(selected).alias("selected");
         let mut tallies: Vec<Tally> = self
-            .collect(self.scan(Family::Runs.lead(), None)?.aggregate(vec![ident("job_type")], vec![count])?)
+            .collect(self.scan(TableGroup::Runs.lead(), None)?.aggregate(vec![ident("job_type")], vec![count])?)
             .await?;
         let has_merged = tallies.iter().any(|tally| JobType::MERGED.contains(&tally.job_type));
         tallies.retain(|tally| has_merged && !JobType::MERGED.contains(&tally.job_type));
@@ -165,7 +165,7 @@ impl Session {
     async fn sample_filter(&self, runs: &[String]) -> Result<Option<Expr>> {
         let Some(is_sampled) = among("run_id", runs) else { return Ok(None) };
         let payloads =
-            self.scan(Family::Runs.lead(), None)?.filter(is_sampled.clone())?.select_columns(&["payload"])?;
+            self.scan(TableGroup::Runs.lead(), None)?.filter(is_sampled.clone())?.select_columns(&["payload"])?;
         let payloads = self.collect::<(Option<String>,)>(payloads).await?.into_iter().filter_map(|(payload,)| payload);
         Ok(Some(is_sampled.or(one_of("payload", payloads).is_not_true())))
     }
@@ -174,14 +174,14 @@ impl Session {
     async fn id_range(&self, filter: Expr) -> Result<(String, String)> {
         use datafusion::functions_aggregate::expr_fn::{max, min};
         let ends = vec![min(ident("run_id")).alias("first"), max(ident("run_id")).alias("last")];
-        let frame = self.scan(Family::Runs.lead(), None)?.filter(filter)?.aggregate(Vec::new(), ends)?;
+        let frame = self.scan(TableGroup::Runs.lead(), None)?.filter(filter)?.aggregate(Vec::new(), ends)?;
         let ends: Vec<(Option<String>, Option<String>)> = self.collect(frame).await?;
         Ok(ends.into_iter().next().and_then(|(first, last)| first.zip(last)).unwrap_or_default())
     }
 
     /// A table as it is stored, within a range of run ids if it has them.
     fn scan(&self, table: &Table, run_ids: Option<(&str, &str)>) -> Result<DataFrame> {
-        let run_ids = run_ids.filter(|_| table.family == Family::Runs);
+        let run_ids = run_ids.filter(|_| table.family == TableGroup::Runs);
         let segments = || self.snapshot.segments_of(table.family);
         let wanted = segments().filter(|segment| {
             segment.file(table).rows > 0 && run_ids.is_none_or(|(first, last)| segment.overlaps(first, last))

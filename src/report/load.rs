@@ -12,7 +12,7 @@ use super::grid::Grid;
 use super::{Coverage, Extras, Ranked, Report, StreamCoverage, Tally, wording};
 use crate::model::{JobType, Outcome, Time};
 use crate::query::{Selection, Session, one_of, text_param};
-use crate::review::known::Known;
+use crate::review::waivers::Waivers;
 use crate::review::{Gate, Review, Streams, flakes};
 
 const COVERAGE: &str = include_str!("../../queries/internal/coverage.sql");
@@ -29,7 +29,7 @@ const MAX_GRIDS: usize = 16;
 pub struct Request<'a> {
     pub selection: Selection,
     pub left_out: Vec<(JobType, i64)>,
-    pub known: &'a Known,
+    pub known: &'a Waivers,
     pub now: Time,
 }
 

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::known::Known;
 use super::streams::{HistoryBuilder, each_cell, require_stored, step_rows};
+use super::waivers::Waivers;
 use super::{Judged, Review, Stream};
 use crate::detect::suspects::{ImageChange, image_changes};
 use crate::detect::{self, Step};
@@ -105,7 +105,7 @@ impl Pair {
         session: &Session,
         stream: &'a Stream,
         base: &Selection,
-        known: &Known,
+        known: &Waivers,
     ) -> Result<Review<'a>> {
         session.select(&self.selection(&self.names, base)).await?;
         Review::with_details(

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::changes::{Changes, PayloadPair};
 use super::explain::{self, Explained};
-use super::known::Known;
+use super::waivers::Waivers;
 use super::{Details, Judged, RunDetail};
 use crate::detect::suspects::{self, Suspect, Victim};
 use crate::detect::{Detected, Measure, Status, Verdict};
@@ -226,7 +226,7 @@ pub async fn describe(
     session: &Session,
     judged: &[Judged<'_>],
     details: &Details,
-    known: &Known,
+    known: &Waivers,
 ) -> Result<Vec<Finding>> {
     if judged.iter().all(|judged| judged.judgement.findings.is_empty()) {
         return Ok(Vec::new());
@@ -283,7 +283,7 @@ fn finding(
     draft: &Draft,
     example: &Explained,
     in_incident: bool,
-    (context, details, known): (&Context, &Details, &Known),
+    (context, details, known): (&Context, &Details, &Waivers),
 ) -> Finding {
     let (Draft { judged, detected, signature, .. }, onset) = (draft, draft.detected.onset.as_ref());
     let payload_at = |step: Option<usize>| draft.payload_at(step?, details);

@@ -7,14 +7,14 @@ pub mod diff;
 pub mod explain;
 mod findings;
 pub mod flakes;
-pub mod known;
 mod streams;
+pub mod waivers;
 
 use anyhow::Result;
 pub use details::{Details, RunDetail};
 pub use findings::Finding;
-use known::Known;
 pub use streams::{Stream, Streams};
+use waivers::Waivers;
 
 use crate::detect::{self, Judgement, Status};
 use crate::query::{Selection, Session};
@@ -55,7 +55,7 @@ impl Judged<'_> {
 
 impl<'a> Review<'a> {
     /// Judges the newest selected payload of each stream. It leaves the session with another selection.
-    pub async fn of(session: &Session, streams: &'a Streams, selection: &Selection, known: &Known) -> Result<Self> {
+    pub async fn of(session: &Session, streams: &'a Streams, selection: &Selection, known: &Waivers) -> Result<Self> {
         let of_payloads: Vec<_> = streams.streams.iter().filter(|stream| stream.name.is_some()).collect();
         let judge = |stream: &&'a Stream| {
             let step = stream.window.end - 1;
@@ -74,7 +74,7 @@ impl<'a> Review<'a> {
         Self::with_details(session, judged, known).await
     }
 
-    async fn with_details(session: &Session, judged: Vec<Judged<'a>>, known: &Known) -> Result<Self> {
+    async fn with_details(session: &Session, judged: Vec<Judged<'a>>, known: &Waivers) -> Result<Self> {
         let details = if judged.is_empty() { Details::default() } else { Details::load(session).await? };
         let findings = findings::describe(session, &judged, &details, known).await?;
         Ok(Self { judged, findings, details })

@@ -13,7 +13,7 @@ use super::log::{FORMAT, entry_path};
 use super::segment::{Keys, Segment, keys_of, made_at};
 use super::{Snapshot, Store};
 use crate::model::Time;
-use crate::schema::{Entry, Family};
+use crate::schema::{Entry, TableGroup};
 
 /// Every lost race means that another writer committed, so only a very crowded store gets here.
 const MAX_ATTEMPTS: u32 = 1000;
@@ -26,17 +26,17 @@ pub(super) struct Change {
     pub added: Vec<Segment>,
     pub removed: Vec<Uuid>,
     /// The keys that `added` brings, which no other writer may have brought in the meantime.
-    pub claimed: BTreeMap<Family, Keys>,
+    pub claimed: BTreeMap<TableGroup, Keys>,
     pub floor: Option<Time>,
 }
 
 /// Decides between an entry and the stored one of the same key.
 pub trait Precedence: Sync {
     /// The columns of the family's first table that the decision needs.
-    fn columns(&self, family: Family) -> &'static [&'static str];
+    fn columns(&self, family: TableGroup) -> &'static [&'static str];
 
     /// Of these stored rows, the keys that stay as they are.
-    fn stays(&self, family: Family, stored: &[RecordBatch]) -> Result<Keys>;
+    fn stays(&self, family: TableGroup, stored: &[RecordBatch]) -> Result<Keys>;
 }
 
 impl Store {
@@ -44,7 +44,7 @@ impl Store {
     pub async fn add(&self, entries: &[Entry], precedence: &dyn Precedence) -> Result<Snapshot> {
         self.commit(async |base| {
             let mut change = Change::default();
-            for family in Family::ALL {
+            for family in TableGroup::ALL {
                 let mut fresh: BTreeMap<&str, &Entry> = entries
                     .iter()
                     .filter(|entry| entry.family == family)
@@ -76,9 +76,9 @@ impl Store {
         self.commit(async |base| {
             let mut change = Change::default();
             forgotten.clear();
-            for segment in base.segments_of(Family::Runs).filter(|segment| segment.may_hold_any(run_ids)) {
+            for segment in base.segments_of(TableGroup::Runs).filter(|segment| segment.may_hold_any(run_ids)) {
                 let held =
-                    keys_of(&self.rows_of(segment, Family::Runs.lead(), &[], |key| run_ids.contains(key)).await?);
+                    keys_of(&self.rows_of(segment, TableGroup::Runs.lead(), &[], |key| run_ids.contains(key)).await?);
                 forgotten.extend(held.iter().cloned());
                 self.drop_keys(segment, held, &mut change).await?;
             }
@@ -94,7 +94,7 @@ impl Store {
             return Ok(());
         }
         change.removed.push(segment.id);
-        if segment.family == Family::Images || segment.lead_rows() > keys.len() as u64 {
+        if segment.family == TableGroup::Images || segment.lead_rows() > keys.len() as u64 {
             change.added.push(self.write_merged(&[segment], Arc::new(keys)).await?);
         }
         Ok(())
@@ -141,7 +141,7 @@ impl Store {
         next.segments.retain(|segment| !change.removed.contains(&segment.id));
         next.segments.extend(change.added.iter().cloned());
         // Other readers fail on an empty list of files, so a family without keys has one segment without rows.
-        for family in Family::ALL {
+        for family in TableGroup::ALL {
             if next.segments_of(family).any(|segment| segment.lead_rows() > 0) {
                 next.segments.retain(|segment| segment.family != family || segment.lead_rows() > 0);
             } else if next.segments_of(family).next().is_none() {

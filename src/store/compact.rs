@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::commit::Change;
 use super::{Segment, Snapshot, Store};
-use crate::schema::Family;
+use crate::schema::TableGroup;
 
 /// Replacing one run rewrites its segment, so segments stay below these.
 const MAX_SEGMENT_BYTES: u64 = 48 << 20;
@@ -18,13 +18,13 @@ const SMALL_SEGMENTS_TO_MERGE: usize = 8;
 
 /// How full a segment is, where 1 is its limit.
 fn fill(segment: &Segment) -> f64 {
-    let max_rows = MAX_SEGMENT_KEYS * if segment.family == Family::Images { IMAGES_PER_PAYLOAD } else { 1 };
+    let max_rows = MAX_SEGMENT_KEYS * if segment.family == TableGroup::Images { IMAGES_PER_PAYLOAD } else { 1 };
     (segment.lead_rows() as f64 / max_rows as f64).max(segment.bytes() as f64 / MAX_SEGMENT_BYTES as f64)
 }
 
 /// The next segments to merge: neighbours by key, so that a time window stays in few files.
 fn next_group(snapshot: &Snapshot, at_least: usize) -> Option<Vec<&Segment>> {
-    Family::ALL.into_iter().find_map(|family| {
+    TableGroup::ALL.into_iter().find_map(|family| {
         let small: Vec<_> = snapshot.segments_of(family).filter(|segment| fill(segment) <= 0.5).collect();
         let mut total = 0.0;
         let fits = |segment: &&Segment| {

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::Store;
 use super::segment::{DataFile, Segment};
 use crate::model::Time;
-use crate::schema::{Family, TABLES, Table};
+use crate::schema::{TABLES, Table, TableGroup};
 
 /// Raise this with any change that an older build would misread or, by compacting, lose: a new column is one.
 pub const FORMAT: u32 = 1;
@@ -35,7 +35,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn segments_of(&self, family: Family) -> impl Iterator<Item = &Segment> {
+    pub fn segments_of(&self, family: TableGroup) -> impl Iterator<Item = &Segment> {
         self.segments.iter().filter(move |segment| segment.family == family)
     }
 

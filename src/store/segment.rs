@@ -17,7 +17,7 @@ use uuid::Uuid;
 
 use super::{Snapshot, Store};
 use crate::model::Time;
-use crate::schema::{Entry, Family, Table};
+use crate::schema::{Entry, Table, TableGroup};
 
 /// Run ids sort by time, so with row groups this small a time window reads little outside itself.
 const ROW_GROUP_ROWS: usize = 16_384;
@@ -30,7 +30,7 @@ pub type Keys = BTreeSet<String>;
 pub struct Segment {
     /// A UUIDv7, which holds the time at which the segment was made.
     pub id: Uuid,
-    pub family: Family,
+    pub family: TableGroup,
     pub first_key: String,
     pub last_key: String,
     /// By table.
@@ -181,7 +181,7 @@ impl Store {
     }
 
     /// Writes a segment of entries that are sorted by key.
-    pub(super) async fn write_entries(&self, family: Family, entries: &[&Entry]) -> Result<Segment> {
+    pub(super) async fn write_entries(&self, family: TableGroup, entries: &[&Entry]) -> Result<Segment> {
         let id = Uuid::now_v7();
         let writes: Vec<_> = family
             .tables()
@@ -252,7 +252,7 @@ pub fn keys_of(batches: &[RecordBatch]) -> Keys {
     keys.into_iter().map(str::to_owned).collect()
 }
 
-fn assemble(id: Uuid, family: Family, files: Vec<(DataFile, Option<(String, String)>)>) -> Segment {
+fn assemble(id: Uuid, family: TableGroup, files: Vec<(DataFile, Option<(String, String)>)>) -> Segment {
     let (first_key, last_key) = files[0].1.clone().unwrap_or_default();
     let files = family.tables().zip(files).map(|(table, (file, _))| (table.name.to_owned(), file)).collect();
     Segment { id, family, first_key, last_key, files }

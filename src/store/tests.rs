@@ -17,7 +17,7 @@ use super::backend::Listed;
 use super::commit::Change;
 use super::segment::key_at;
 use super::{Backend, Keys, Precedence, RETENTION, Snapshot, Store, keys_of};
-use crate::schema::{Entry, Family};
+use crate::schema::{Entry, TableGroup};
 
 /// A run with one row in each table, whose second column holds `mark`.
 fn run(key: &str, mark: &str) -> Entry {
@@ -27,17 +27,17 @@ fn run(key: &str, mark: &str) -> Entry {
         let nulls = schema.fields()[2..].iter().map(|field| new_null_array(field.data_type(), 1));
         RecordBatch::try_new(table.schema(), texts.into_iter().chain(nulls).collect()).unwrap()
     };
-    Entry { family: Family::Runs, key: key.to_owned(), batches: Family::Runs.tables().map(batch).collect() }
+    Entry { family: TableGroup::Runs, key: key.to_owned(), batches: TableGroup::Runs.tables().map(batch).collect() }
 }
 
 struct Replace(bool);
 
 impl Precedence for Replace {
-    fn columns(&self, _: Family) -> &'static [&'static str] {
+    fn columns(&self, _: TableGroup) -> &'static [&'static str] {
         &[]
     }
 
-    fn stays(&self, _: Family, stored: &[RecordBatch]) -> Result<Keys> {
+    fn stays(&self, _: TableGroup, stored: &[RecordBatch]) -> Result<Keys> {
         Ok(if self.0 { Keys::new() } else { keys_of(stored) })
     }
 }
@@ -49,7 +49,7 @@ async fn add(store: &Store, keys: &[&str], mark: &str) -> Result<Snapshot> {
 /// Each key with its mark. Every table must agree, and every file must be whole.
 async fn content_at(store: &Store, snapshot: &Snapshot) -> String {
     let mut tables = BTreeMap::new();
-    for table in Family::Runs.tables() {
+    for table in TableGroup::Runs.tables() {
         let batches = store.find(snapshot, table, &[table.columns[1].name], None).await.unwrap();
         let cell = |batch: &RecordBatch, row| {
             format!("{}{}", key_at(batch, row), batch.column(1).as_string::<i32>().value(row))
@@ -160,19 +160,19 @@ async fn concurrent_writers_lose_and_double_nothing(store: Store) {
     assert_eq!(content(&store).await, keys.collect::<Vec<_>>().join(" "));
     let copy: Snapshot = serde_json::from_slice(&store.backend.get("snapshot.json").await.unwrap().unwrap()).unwrap();
     assert_eq!(copy.version, store.snapshot().await.unwrap().version);
-    assert!(copy.segments_of(Family::Runs).count() < 9, "writers compact without being asked");
+    assert!(copy.segments_of(TableGroup::Runs).count() < 9, "writers compact without being asked");
 }
 
 async fn upkeep_changes_no_answer_and_spares_readers(store: Store) {
     add(&store, &["a", "d"], "1").await.unwrap();
     let pinned = add(&store, &["b", "e"], "2").await.unwrap();
     assert_eq!(store.forget(&["d".to_owned(), "z".to_owned()].into()).await.unwrap(), ["d".to_owned()].into());
-    assert_eq!(store.compact().await.unwrap().segments_of(Family::Runs).count(), 1);
+    assert_eq!(store.compact().await.unwrap().segments_of(TableGroup::Runs).count(), 1);
     assert_eq!(store.clean(RETENTION).await.unwrap(), 0);
     assert_eq!(content_at(&store, &pinned).await, "a1 b2 d1 e2");
 
     tokio::time::sleep(std::time::Duration::from_millis(3)).await;
-    assert_eq!(store.clean(TimeDelta::zero()).await.unwrap(), 3 * Family::Runs.tables().count());
+    assert_eq!(store.clean(TimeDelta::zero()).await.unwrap(), 3 * TableGroup::Runs.tables().count());
     assert_eq!(content(&store).await, "a1 b2 e2");
 }
 
@@ -180,7 +180,7 @@ async fn a_stalled_writer_does_not_name_cleaned_files(store: Store) {
     add(&store, &["a"], "1").await.unwrap();
     let mut plans = 0;
     let stalling = async |_: &Snapshot| {
-        let segment = store.write_entries(Family::Runs, &[&run("b", "2")]).await?;
+        let segment = store.write_entries(TableGroup::Runs, &[&run("b", "2")]).await?;
         plans += 1;
         if plans == 1 {
             tokio::time::sleep(std::time::Duration::from_millis(3)).await;

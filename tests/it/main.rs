@@ -5,16 +5,25 @@ mod harness;
 mod minio;
 
 mod browser;
+mod cases;
+mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod docs;
 mod explain;
 mod faults;
 mod fetch;
+mod forecast;
 mod forms;
+mod gate;
+mod histories;
 mod layering;
+mod nightly;
+mod prow;
+mod readers;
 mod real_api_server;
 mod regressions;
+mod released;
 mod report;
 mod sql;
 mod store;

@@ -6,7 +6,7 @@ use super::wire::{OrDefault, Strings, filled};
 use crate::extract::collect::Collector;
 
 use crate::grammar::{self, may_hold_denial};
-use crate::model::evidence::{Carrier, ObjectRef, Tally, When};
+use crate::model::evidence::{Carrier, Count, ObjectRef, When};
 use crate::model::names::{kind_of_source, known_kind};
 use crate::model::{ArtifactKind, Mode, Refusal, Time};
 
@@ -75,7 +75,7 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
         if kind == "Pod" {
             (refusal.resource, refusal.name) = (Some("pods".to_owned()), name.clone());
         }
-        let mut sighting = collector.sighting(refusal, Carrier::Audit, Tally::Attempts(1));
+        let mut sighting = collector.sighting(refusal, Carrier::Audit, Count::Attempts(1));
         sighting.namespace = filled(target.namespace.clone()).or(sighting.namespace);
         sighting.object = object.clone().filter(|_| kind != "Pod");
         sighting.creator_kind =

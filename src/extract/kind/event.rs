@@ -6,7 +6,7 @@ use super::prose;
 use super::wire::{Metadata, OrDefault, filled};
 use crate::extract::collect::{Collector, identity};
 use crate::grammar::{self, may_hold_denial};
-use crate::model::evidence::{Carrier, Cluster, KubeEvent, ObjectRef, Tally, When};
+use crate::model::evidence::{Carrier, Cluster, Count, KubeEvent, ObjectRef, When};
 use crate::model::names::{CONTROLLER_KINDS, generated_prefix, known_kind};
 use crate::model::{KeptEvents, Refusal, Time};
 
@@ -166,7 +166,7 @@ fn sight(event: &KubeEvent, text: &str, creator_kind: Option<&'static str>, coll
             None => identity_without_uid(event.namespace.as_deref(), event.object.as_ref(), &refusal, text),
         };
         let tally =
-            if operator.is_some() { Tally::Presence } else { Tally::Total { event: event_id, count: event.count } };
+            if operator.is_some() { Count::Presence } else { Count::Total { event: event_id, count: event.count } };
         let mut sighting = collector.sighting(refusal, event.carrier.clone(), tally);
         (sighting.first_seen, sighting.last_seen, sighting.creator_kind) =
             (event.first_seen, event.last_seen, creator_kind);

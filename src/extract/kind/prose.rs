@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use super::event;
 use crate::extract::collect::Collector;
 use crate::grammar;
-use crate::model::evidence::{Carrier, KubeEvent, ObjectRef, Sighting, Tally, When};
+use crate::model::evidence::{Carrier, Count, KubeEvent, ObjectRef, Sighting, When};
 use crate::model::names::{generated_prefix, kind_of_source, known_kind};
 use crate::model::{Mode, Time};
 
@@ -131,14 +131,14 @@ pub fn read(record: &str, setting: &Setting, collector: &mut Collector) {
         );
         floor = span.end;
         let source = header.as_ref().map_or("", |header| header.source);
-        let mut sighting = collector.sighting(refusal, Carrier::Log(source.to_owned()), Tally::Attempts(1));
+        let mut sighting = collector.sighting(refusal, Carrier::Log(source.to_owned()), Count::Attempts(1));
         sighting.line =
             sighting.line.map(|first| first + text[..span.start].rsplit('\n').take(10_000).count() as u64 - 1);
         let count = place(&mut sighting, lead, tail);
         if let Some((namespace, object)) = &setting.object {
             sighting.namespace = sighting.namespace.or(namespace.clone());
             sighting.object.get_or_insert(object.clone());
-            (sighting.carrier, sighting.tally) = (Carrier::Status, Tally::Presence);
+            (sighting.carrier, sighting.tally) = (Carrier::Status, Count::Presence);
         }
         // A warning in a log is the caller's, whose namespace need not be the workload's.
         if sighting.namespace.is_none() && sighting.refusal.mode != Mode::Warn {
@@ -154,7 +154,7 @@ pub fn read(record: &str, setting: &Setting, collector: &mut Collector) {
                 &sighting.refusal,
                 lead,
             );
-            sighting.tally = Tally::Total { event, count: count.unwrap_or(1) };
+            sighting.tally = Count::Total { event, count: count.unwrap_or(1) };
         } else if header.is_some() && !collector.is_new_attempt((record, index)) {
             continue;
         }

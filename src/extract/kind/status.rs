@@ -7,7 +7,7 @@ use super::prose;
 use super::wire::Object;
 use crate::extract::collect::Collector;
 use crate::grammar;
-use crate::model::evidence::{Carrier, ObjectRef, Tally, When};
+use crate::model::evidence::{Carrier, Count, ObjectRef, When};
 
 /// The conditions that report trouble by being true. When one is false, its message is about the past.
 const TROUBLE: [&str; 3] = ["ReplicaFailure", "Failing", "Degraded"];
@@ -22,7 +22,7 @@ pub fn read(kind: &str, json: &str, collector: &mut Collector) -> serde_json::Re
         let mut floor = 0;
         for (refusal, span) in scan.found {
             let carrier = if current { Carrier::Status } else { Carrier::Log("status history".to_owned()) };
-            let mut sighting = collector.sighting(refusal, carrier, Tally::Presence);
+            let mut sighting = collector.sighting(refusal, carrier, Count::Presence);
             sighting.object = (!cluster_wide).then(|| ObjectRef::new(kind, &metadata.name));
             if !matches!(kind, "Pod" | "ReplicaSet" | "Deployment") {
                 prose::disown_unrelated(&mut sighting);

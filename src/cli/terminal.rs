@@ -23,13 +23,13 @@ pub enum Tone {
     Plain,
 }
 
-pub struct Prose {
+pub struct Paragraphs {
     text: String,
     width: usize,
     colour: bool,
 }
 
-impl Prose {
+impl Paragraphs {
     pub fn new(output: &Output) -> Self {
         Self {
             text: String::new(),

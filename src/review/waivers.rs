@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 
 #[derive(Default)]
-pub struct Known(Vec<Waiver>);
+pub struct Waivers(Vec<Waiver>);
 
 pub struct Waiver {
     signature: glob::Pattern,
@@ -30,7 +30,7 @@ struct Entry {
     expires: toml::Value,
 }
 
-impl Known {
+impl Waivers {
     /// A waiver holds through its last day.
     pub fn parse(text: &str, today: NaiveDate) -> Result<Self> {
         let file: File = toml::from_str(text).context("each [[known]] needs `signature`, `bug` and `expires`")?;

@@ -1,0 +1,1 @@
+//! Manifests to objects, each with its file and line.
