@@ -7,6 +7,7 @@
 mod anchor;
 mod clean;
 mod envelope;
+mod event;
 mod field_error;
 mod kubelet;
 mod others;
@@ -21,6 +22,7 @@ use std::ops::Range;
 pub use anchor::may_hold_denial;
 use anchor::{Anchor, Hit};
 use clean::Cleaned;
+pub use event::event_fact;
 
 use crate::model::Refusal;
 

@@ -3,6 +3,7 @@
 mod artifact;
 pub mod checks;
 mod conclusion;
+mod event_fact;
 pub mod evidence;
 pub mod job;
 mod job_type;
@@ -17,6 +18,7 @@ mod vocabulary;
 
 pub use artifact::*;
 pub use conclusion::*;
+pub use event_fact::EventFact;
 pub use job_type::JobType;
 pub use refusal::{Refusal, Violation};
 pub use security::*;

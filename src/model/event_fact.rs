@@ -1,0 +1,16 @@
+//! What an event's text says about the pods of a workload.
+
+use serde::{Deserialize, Serialize};
+
+/// The one thing in an event's text that an outcome can rest on.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum EventFact {
+    /// A controller got the pod that it asked for.
+    PodCreated { pod: String },
+    /// A controller did not get its pod. The reason may be a denial, or wording that denylens does not know.
+    PodNotCreated,
+    /// A Deployment changed how many pods one of its ReplicaSets wants.
+    Scaled { replica_set: String, up: bool, to: u64 },
+    /// The kubelet started a container.
+    ContainerStarted { container: Option<String> },
+}
