@@ -136,7 +136,9 @@ impl Collector {
             object: None,
             creator_kind: None,
             reporter: None,
-            tally,
+            count: tally,
+            combined: false,
+            resource_version: None,
             first_seen: None,
             last_seen: None,
         }
@@ -146,7 +148,7 @@ impl Collector {
         self.contents.recognised = true;
         self.contents.sightings += 1;
         let Sighting { refusal, namespace, .. } = &sighting;
-        let event = if let Count::Total { event, .. } = sighting.tally { Some(event) } else { None };
+        let event = if let Count::Total { event, .. } = sighting.count { Some(event) } else { None };
         let pod = refusal.name.as_deref().map(|name| generated_prefix(name).unwrap_or(name));
         let key = identity((&sighting.carrier, event, namespace, &sighting.object, pod, refusal.mode, refusal.body()));
         let next = self.cluster().sightings.len();
@@ -229,7 +231,7 @@ impl Collector {
 }
 
 fn fold(known: &mut Sighting, again: &Sighting) {
-    match (&mut known.tally, again.tally) {
+    match (&mut known.count, again.count) {
         (Count::Total { count, .. }, Count::Total { count: later, .. }) => *count = later.max(*count),
         (Count::Attempts(count), Count::Attempts(more)) => *count += more,
         _ => {}

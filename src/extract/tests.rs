@@ -28,7 +28,7 @@ fn sightings(evidence: &Evidence) -> Vec<String> {
     let all = evidence.clusters.values().flat_map(|cluster| &cluster.sightings);
     all.map(|seen| {
         let object = seen.object.as_ref().map_or("?".to_owned(), |object| format!("{}/{}", object.kind, object.name));
-        let count = match seen.tally {
+        let count = match seen.count {
             Count::Total { count, .. } | Count::Attempts(count) => format!(" x{count}"),
             Count::Presence => String::new(),
         };

@@ -151,7 +151,7 @@ impl<'a> Case<'a> {
     pub fn attempts(&self) -> Option<u64> {
         let mut totals: HashMap<(&Carrier, Option<u64>), u64> = HashMap::new();
         for seen in self.sightings() {
-            match seen.tally {
+            match seen.count {
                 Count::Presence => {}
                 Count::Total { event, count } => {
                     let total = totals.entry((&seen.carrier, Some(event))).or_default();

@@ -44,7 +44,9 @@ impl Scene {
             object: Some(object(about)),
             creator_kind: None,
             reporter: None,
-            tally,
+            count: tally,
+            combined: false,
+            resource_version: None,
             first_seen: None,
             last_seen: None,
         })
@@ -80,6 +82,7 @@ impl Scene {
             reason: Some("SuccessfulCreate".to_owned()),
             message: message.to_owned(),
             count: 1,
+            ..KubeEvent::default()
         });
         self
     }

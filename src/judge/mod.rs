@@ -190,7 +190,7 @@ fn add_denial(rows: &mut RunRows, breakage: &Breakage, sighting: &Sighting) {
         level_version: refusal.level_version.clone(),
         denied_by: refusal.denied_by.clone(),
         rules: refusal.rules(),
-        attempts: match sighting.tally {
+        attempts: match sighting.count {
             Count::Presence => None,
             Count::Total { count, .. } | Count::Attempts(count) => Some(saturating(count)),
         },

@@ -42,7 +42,7 @@ pub fn describe(origin: Origin, evidence: &Evidence) -> Run {
         started_at: prow.started_at.or(build_id.as_deref().and_then(job::build_time)).or(oldest_record),
         finished_at: prow.finished_at,
         result: prow.result.clone(),
-        observed: evidence.kinds.contains(&ArtifactKind::Events),
+        observed: evidence.observed(),
         evidence: evidence.kinds.iter().copied().collect(),
         events_from: evidence.events_from,
         release: tag

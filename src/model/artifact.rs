@@ -25,12 +25,14 @@ vocabulary! { "kebab-case",
         Logs,
         MustGather,
         Objects,
+        Workloads,
     }
 }
 
 impl ArtifactKind {
     /// The kinds that a remote run gives only when `--with` asks for them.
-    pub const HEAVY: [Self; 5] = [Self::Audit, Self::Intervals, Self::Junit, Self::Logs, Self::MustGather];
+    pub const HEAVY: [Self; 6] =
+        [Self::Audit, Self::Intervals, Self::Junit, Self::Logs, Self::MustGather, Self::Workloads];
 }
 
 vocabulary! { "snake_case",

@@ -5,7 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ArtifactKind, ArtifactStatus, Refusal, Time};
+use super::Time;
+use super::artifact::{ArtifactKind, ArtifactStatus};
+use super::event_fact::EventFact;
+use super::object_kind::ObjectKind;
+use super::refusal::Refusal;
 
 /// All that was read of one run.
 #[derive(Debug, Default, PartialEq)]
@@ -23,6 +27,13 @@ pub struct Evidence {
     pub events_from: Option<Time>,
     /// A hash of the decoded artifacts, whatever their names, order and packaging.
     pub content_hash: u128,
+}
+
+impl Evidence {
+    /// Whether the events of every cluster were read to their end and were not empty.
+    pub fn observed(&self) -> bool {
+        self.kinds.contains(&ArtifactKind::Events)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,7 +81,10 @@ pub struct PayloadImage {
 pub struct Cluster {
     pub observed: bool,
     pub sightings: Vec<Sighting>,
+    /// The events that outcomes rest on, and every `FailedCreate`. `--events` does not change them.
     pub events: Vec<KubeEvent>,
+    /// The events that `--events` asks to keep. They may repeat those of `events`.
+    pub requested_events: Vec<KubeEvent>,
     pub workloads: BTreeMap<ObjectKey, Workload>,
     pub pods: BTreeMap<ObjectKey, Pod>,
     pub namespaces: BTreeMap<String, NamespaceState>,
@@ -88,6 +102,18 @@ pub struct Cluster {
     pub enforcement_gate: Option<bool>,
     /// Some namespace got its UID range during the run.
     pub allocates_ranges: bool,
+    pub infrastructure: Option<Infrastructure>,
+    /// The network plugin, as the cluster writes it: `OVNKubernetes`.
+    pub network_type: Option<String>,
+}
+
+/// What a cluster's Infrastructure object says, in its own words.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Infrastructure {
+    /// `AWS`, `BareMetal`, `None` and so on.
+    pub platform: Option<String>,
+    /// `HighlyAvailable`, `SingleReplica`, `External` and so on.
+    pub control_plane_topology: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -105,6 +131,15 @@ pub struct ObjectRef {
 impl ObjectRef {
     pub fn new(kind: &str, name: &str) -> Self {
         Self { kind: kind.to_owned(), name: name.to_owned() }
+    }
+
+    pub fn is(&self, kind: ObjectKind) -> bool {
+        self.kind == kind.name()
+    }
+
+    /// `None` for a custom resource.
+    pub fn known_kind(&self) -> Option<ObjectKind> {
+        ObjectKind::of(&self.kind, None)
     }
 
     pub fn within(&self, namespace: &str) -> ObjectKey {
@@ -155,14 +190,19 @@ pub struct Sighting {
     pub creator_kind: Option<&'static str>,
     /// The ClusterOperator that reported it.
     pub reporter: Option<String>,
-    pub tally: Count,
+    pub count: Count,
+    /// Its event stands for several similar ones, so `first_seen` may be the time of another refusal.
+    pub combined: bool,
+    /// The version of its event, which orders two events within one second.
+    pub resource_version: Option<u64>,
     pub first_seen: Option<When>,
     pub last_seen: Option<When>,
 }
 
 /// Where a refusal was seen, best evidence first. Carriers repeat each other, so their counts are never added.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Carrier {
+    #[default]
     Event,
     /// An event without its UID: a table row, an Insights record or a line of a test's output.
     EventCopy,
@@ -186,7 +226,7 @@ pub enum Count {
     Attempts(u64),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct KubeEvent {
     pub carrier: Carrier,
     pub namespace: Option<String>,
@@ -198,6 +238,9 @@ pub struct KubeEvent {
     pub reason: Option<String>,
     pub message: String,
     pub count: u64,
+    pub fact: Option<EventFact>,
+    /// The grammar found a denial in its text.
+    pub has_denial: bool,
 }
 
 /// A controller, as the dump found it.
@@ -217,6 +260,14 @@ pub struct Workload {
     /// How many of those come from its present template.
     pub updated: Option<u64>,
     pub replica_failure: bool,
+    /// Its controller has not yet seen its present spec.
+    pub status_is_stale: bool,
+    pub deleting: bool,
+    pub paused: bool,
+    /// What the pods of a StatefulSet's or a DaemonSet's present template are labelled with.
+    pub template_revision: Option<String>,
+    /// Known also where the template is not, as in the output of `oc describe`.
+    pub service_account: Option<String>,
     pub template: Option<PodSpec>,
 }
 
@@ -233,6 +284,10 @@ pub struct Pod {
     pub started: bool,
     /// It has failed for good or is being deleted.
     pub ended: bool,
+    /// Only an audit log shows it, so nothing is known but its name and when it was created.
+    pub from_audit: bool,
+    /// Known also where the spec is not, as in the output of `oc describe`.
+    pub service_account: Option<String>,
     pub spec: Option<PodSpec>,
 }
 

@@ -79,6 +79,7 @@ pub fn row(line: &str) -> Option<(KubeEvent, Option<&'static str>)> {
         reason: text("reason"),
         message: message.trim_end().to_owned(),
         count: counts.name("count").and_then(|count| count.as_str().parse().ok()).unwrap_or(1),
+        ..KubeEvent::default()
     };
     Some((event, text("source").and_then(|source| kind_of_source(&source))))
 }

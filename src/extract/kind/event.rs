@@ -71,6 +71,7 @@ fn parse(json: &str) -> serde_json::Result<KubeEvent> {
         reason: filled(wire.reason),
         message: wire.message.0,
         count: wire.series.count.or(wire.count).unwrap_or(1).max(1),
+        ..KubeEvent::default()
     })
 }
 

@@ -86,6 +86,7 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
         count: notes.get("count").and_then(|count| count.parse().ok()).unwrap_or(1),
         reason: notes.remove("reason"),
         message: message.clone(),
+        ..KubeEvent::default()
     };
     event::add_copy(event, &message, None, collector);
     Ok(())

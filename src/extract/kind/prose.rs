@@ -138,7 +138,7 @@ pub fn read(record: &str, setting: &Setting, collector: &mut Collector) {
         if let Some((namespace, object)) = &setting.object {
             sighting.namespace = sighting.namespace.or(namespace.clone());
             sighting.object.get_or_insert(object.clone());
-            (sighting.carrier, sighting.tally) = (Carrier::Status, Count::Presence);
+            (sighting.carrier, sighting.count) = (Carrier::Status, Count::Presence);
         }
         // A warning in a log is the caller's, whose namespace need not be the workload's.
         if sighting.namespace.is_none() && sighting.refusal.mode != Mode::Warn {
@@ -154,7 +154,7 @@ pub fn read(record: &str, setting: &Setting, collector: &mut Collector) {
                 &sighting.refusal,
                 lead,
             );
-            sighting.tally = Count::Total { event, count: count.unwrap_or(1) };
+            sighting.count = Count::Total { event, count: count.unwrap_or(1) };
         } else if header.is_some() && !collector.is_new_attempt((record, index)) {
             continue;
         }
@@ -189,6 +189,7 @@ pub fn read_success(line: &str, collector: &mut Collector) {
         reason: Some("SuccessfulCreate".to_owned()),
         message: found["message"].to_owned(),
         count: 1,
+        ..KubeEvent::default()
     };
     event::add_copy(created, "", None, collector);
 }

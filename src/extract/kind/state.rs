@@ -107,6 +107,7 @@ fn workload(kind: &str, object: Object<WorkloadSpec, Option<WorkloadStatus>>, cl
         updated,
         replica_failure: object.status.as_ref().is_some_and(|status| holds(&status.conditions, "ReplicaFailure")),
         template: spec.template.or(spec.job_template.and_then(|job| job.spec.template)).map(Template::into_spec),
+        ..Workload::default()
     };
     if cluster.workloads.get(&key).is_none_or(|known| known.resource_version < workload.resource_version) {
         cluster.workloads.insert(key, workload);
@@ -156,6 +157,7 @@ fn pod(object: Object<Option<Spec>, PodStatus>, cluster: &mut Cluster) {
         spec: object.spec.0.map(|spec| spec.into_spec(&metadata.annotations)),
         generate_name: metadata.generate_name,
         labels: metadata.labels.0,
+        ..Pod::default()
     };
     if cluster.pods.get(&key).is_none_or(|known| known.resource_version < pod.resource_version) {
         cluster.pods.insert(key, pod);
