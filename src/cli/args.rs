@@ -15,7 +15,7 @@ use super::output::Format;
 use super::terminal::tell;
 use crate::model::{JobType, Mechanism, Mode, Time};
 use crate::query::owners::Owners;
-use crate::query::{Selection, Session, Settings};
+use crate::query::{Selection, Session, Settings, View};
 use crate::report::wording;
 use crate::review::waivers::Waivers;
 use crate::source::gcs::Gcs;
@@ -91,6 +91,12 @@ struct SelectionFlags {
     /// The runs of these ids
     #[arg(long, value_delimiter = ',', value_name = "ID")]
     run: Vec<String>,
+    /// What was refused in the namespaces that match
+    #[arg(long, value_delimiter = ',', value_name = "GLOB")]
+    namespace: Vec<String>,
+    /// What was refused of these operators, or `unattributed`
+    #[arg(long, value_delimiter = ',')]
+    operator: Vec<String>,
     /// periodic, postsubmit, presubmit, batch, rehearsal, payload_test, local, or all
     #[arg(long, value_parser = parse_words::<JobType>, value_name = "LIST")]
     job_type: Vec<Words<JobType>>,
@@ -138,6 +144,8 @@ impl Reading {
             job_types: flatten(&flags.job_type),
             mechanisms: flatten(&flags.mechanism),
             modes: flatten(&flags.mode),
+            namespaces: flags.namespace.clone(),
+            operators: flags.operator.clone(),
             count_expected: flags.expected,
         })
     }
@@ -150,11 +158,9 @@ impl Reading {
         Ok(Settings { engine: self.engine.engine.clone(), memory_limit_bytes: Some(self.engine.memory_limit), owners })
     }
 
-    /// A session that shows the selection.
-    pub async fn open(&self, store: &Store) -> Result<Session> {
-        let session = Session::open(store, &self.settings()?).await?;
-        session.select(&self.selection()?).await?;
-        Ok(session)
+    /// The store's newest snapshot, as the selection shows it.
+    pub async fn open(&self, store: &Store) -> Result<View> {
+        Session::open(store, &self.settings()?).await?.view(&self.selection()?).await
     }
 
     /// A session, and the selection narrowed to merged code by default. It says what that leaves out.
@@ -204,9 +210,11 @@ pub struct Triage {
 }
 
 impl Triage {
-    pub fn known(&self) -> Result<Waivers> {
+    /// Their expiry is judged at `--until`, or else now.
+    pub fn waivers(&self, reading: &Reading) -> Result<Waivers> {
+        let today = reading.selection.until.unwrap_or_else(Utc::now).date_naive();
         let read = |path: &PathBuf| {
-            Waivers::parse(&read_text(path)?, Utc::now().date_naive())
+            Waivers::parse(&read_text(path)?, today)
                 .with_context(|| format!("{} is not a file of known signatures", path.display()))
         };
         Ok(self.known.as_ref().map(read).transpose()?.unwrap_or_default())

@@ -36,7 +36,7 @@ pub struct Args {
 const SHORT_COMMIT_LEN: usize = 12;
 
 pub async fn run(args: Args, common: &Common) -> Result<Exit> {
-    let (store, mut output, known) = (common.store()?, Output::open(common)?, args.triage.known()?);
+    let (store, mut output, known) = (common.store()?, Output::open(common)?, args.triage.waivers(&args.reading)?);
     let mut names = [args.good, args.bad];
     for name in &mut names {
         match locate::parse(name) {

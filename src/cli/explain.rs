@@ -45,18 +45,16 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
         if let Some(run) = explain::stored_run(session, run_id.as_deref().unwrap_or(target)).await? {
             return show_run(&run, explain::of_run(session, &run, &selection, Some(session)).await?, output);
         }
-        session.select(&selection).await?;
-        let found = explain::of_namespace(session, target).await?;
+        let view = session.view(&selection).await?;
+        let found = explain::of_namespace(&view, target).await?;
         if !found.rows.is_empty() {
-            return show_across_runs(found, &explain::observed_jobs(session).await?, output);
+            return show_across_runs(found, &explain::observed_jobs(&view).await?, output);
         }
         if source.is_err() {
-            session.select(&Default::default()).await?;
-            known_names = explain::known_names(session).await?;
+            known_names = explain::known_names(&session.view(&Default::default()).await?).await?;
         }
         if known_names.iter().any(|name| name == target) {
-            session.select(&selection).await?;
-            super::rank::note_no_rows(session).await?;
+            super::rank::note_no_rows(&view).await?;
             return show_across_runs(found, &[], output);
         }
     }

@@ -215,13 +215,12 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
         return output.finish();
     }
     let session = Session::open(store, &Settings::default()).await?;
-    session
-        .select(&Selection { runs: read.iter().filter_map(|run| run.run_id.clone()).collect(), ..Selection::default() })
+    let view = session
+        .view(&Selection { runs: read.iter().filter_map(|run| run.run_id.clone()).collect(), ..Selection::default() })
         .await?;
     for by in ["namespace", "operator"] {
-        let ranking =
-            super::rank::ranking(&session, by, Some(TOP)).await?.drop_columns(&["failed_runs", "last_run"])?;
-        let batches = session.batches(ranking).await?;
+        let ranking = super::rank::ranking(&view, by, Some(TOP)).await?.drop_columns(&["failed_runs", "last_run"])?;
+        let batches = view.batches(ranking).await?;
         if batches.iter().all(|batch| batch.num_rows() == 0) {
             let others = read.iter().filter_map(|run| run.breakages).sum::<i64>();
             let note = if others > 0 {

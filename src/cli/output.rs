@@ -19,7 +19,7 @@ use tempfile::TempPath;
 use super::args::Common;
 use super::table::{self, Table};
 use crate::model::record::Record;
-use crate::query::Session;
+use crate::query::View;
 use crate::schema::to_batch;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -134,9 +134,9 @@ impl Output {
     }
 
     /// Runs a query into the output, and says how many rows it gave.
-    pub async fn frame(&mut self, session: &Session, frame: DataFrame) -> Result<usize> {
+    pub async fn frame(&mut self, view: &View, frame: DataFrame) -> Result<usize> {
         let before = self.rows;
-        session.stream(frame, |batch| self.batch(&batch)).await?;
+        view.stream(frame, |batch| self.batch(&batch)).await?;
         self.table.flush(&mut self.destination.out)?;
         Ok(self.rows - before)
     }

@@ -52,9 +52,9 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
         }
         Some(query) => {
             let params = query.bind(&args.param)?;
-            let session = args.reading.open(&common.store()?).await?;
-            if output.frame(&session, session.plan(query.sql, params).await?).await? == 0 {
-                super::rank::note_no_rows(&session).await?;
+            let view = args.reading.open(&common.store()?).await?;
+            if output.frame(&view, view.plan(query.sql, params).await?).await? == 0 {
+                super::rank::note_no_rows(&view).await?;
             }
         }
         None => {

@@ -4,7 +4,7 @@ use datafusion::prelude::DataFrame;
 use super::args::{Common, Reading};
 use super::output::Output;
 use super::terminal::tell;
-use crate::query::Session;
+use crate::query::View;
 use crate::report::wording::count;
 
 /// Rank by the runs in which pods were blocked, then by those affected
@@ -45,26 +45,26 @@ enum Key {
 }
 
 /// The ranking with its first column named after what it ranks.
-pub async fn ranking(session: &Session, by: &str, limit: Option<usize>) -> Result<DataFrame> {
-    Ok(session.ranking(by, limit).await?.with_column_renamed("key", by)?)
+pub async fn ranking(view: &View, by: &str, limit: Option<usize>) -> Result<DataFrame> {
+    Ok(view.ranking(by, limit).await?.with_column_renamed("key", by)?)
 }
 
 pub async fn run(args: Args, common: &Common) -> Result<()> {
     let mut output = Output::open(common)?;
     let (session, selection, _) = args.reading.open_merged(&common.store()?).await?;
-    session.select(&selection).await?;
+    let view = session.view(&selection).await?;
     let limit = Some(args.limit as usize).filter(|limit| *limit > 0);
-    let mut frame = ranking(&session, args.key.into(), limit).await?;
+    let mut frame = ranking(&view, args.key.into(), limit).await?;
     if output.is_for_people() {
         // Long names need the room.
         let has_long_names = matches!(args.key, Key::Workload | Key::Job);
         frame = frame.drop_columns(if has_long_names { &["last_run", "failed_runs"] } else { &["last_run"] })?;
     }
-    let rows = output.frame(&session, frame).await?;
+    let rows = output.frame(&view, frame).await?;
     let is_for_people = output.is_for_people();
     output.finish()?;
     if rows == 0 {
-        note_no_rows(&session).await?;
+        note_no_rows(&view).await?;
     } else if is_for_people && Some(rows) == limit {
         tell("note: there may be more; --limit 0 shows all");
     }
@@ -72,9 +72,9 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
 }
 
 /// An empty answer must not read as a clean one, so this says how much was read.
-pub async fn note_no_rows(session: &Session) -> Result<()> {
+pub async fn note_no_rows(view: &View) -> Result<()> {
     let sql = "SELECT count(*), count(*) FILTER (WHERE observed), count(*) FILTER (WHERE array_has(evidence, 'audit')) FROM runs";
-    tell(&match session.rows::<(i64, i64, i64)>(sql).await?[..] {
+    tell(&match view.rows::<(i64, i64, i64)>(sql).await?[..] {
         [(runs @ 1.., observed, audited)] => {
             format!("note: no rows from {}; {observed} observed, {audited} with audit logs read", count(runs, "run"))
         }

@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, common: &Common) -> Result<Exit> {
-    let (output, known) = (Output::open(common)?, args.triage.known()?);
+    let (output, known) = (Output::open(common)?, args.triage.waivers(&args.reading)?);
     let (session, mut selection) =
         (Session::open(&common.store()?, &args.reading.settings()?).await?, args.reading.selection()?);
     // Unmerged code says nothing about a payload, even in a store that has nothing else.

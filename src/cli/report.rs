@@ -51,7 +51,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         };
         outputs.push((format, Destination::open(None)?));
     }
-    let known = args.triage.known()?;
+    let known = args.triage.waivers(&args.reading)?;
     let (session, selection, left_out) = args.reading.open_merged(&common.store()?).await?;
     let report =
         report::load(&session, Request { selection, left_out, known: &known, now: chrono::Utc::now() }).await?;

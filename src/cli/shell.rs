@@ -114,8 +114,8 @@ pub async fn run(reading: &Reading, common: &Common) -> Result<()> {
                 script => {
                     for statement in query::statements(script)? {
                         // Each statement gets the newest snapshot, so a shell can stay open for days.
-                        let (started, session) = (Instant::now(), reading.open(&store).await?);
-                        let rows = count(sql::execute(&session, &statement, common).await?, "row");
+                        let (started, view) = (Instant::now(), reading.open(&store).await?);
+                        let rows = count(sql::execute(&view, &statement, common).await?, "row");
                         tell(&if timing {
                             format!("({rows} in {:.2} s)", started.elapsed().as_secs_f64())
                         } else {

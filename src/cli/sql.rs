@@ -7,7 +7,7 @@ use super::args::{Common, Reading, read_text};
 use super::output::Output;
 use crate::model::names::nearest;
 use crate::model::record::record;
-use crate::query::{self, Params, Session, catalog};
+use crate::query::{self, Params, View, catalog};
 
 /// Run read-only SQL, or open a shell
 #[derive(clap::Args)]
@@ -56,17 +56,17 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
         (2.., false) => bail!("--format and --output take one result, and this is {} statements", statements.len()),
         _ => {}
     }
-    let session = args.reading.open(&common.store()?).await?;
+    let view = args.reading.open(&common.store()?).await?;
     for statement in &statements {
-        execute(&session, statement, common).await?;
+        execute(&view, statement, common).await?;
     }
     Ok(())
 }
 
 /// Runs one statement, and says how many rows it gave.
-pub async fn execute(session: &Session, statement: &str, common: &Common) -> Result<usize> {
-    let (frame, mut output) = (session.plan(statement, Params::new()).await?, Output::open(common)?);
-    let rows = output.frame(session, frame).await?;
+pub async fn execute(view: &View, statement: &str, common: &Common) -> Result<usize> {
+    let (frame, mut output) = (view.plan(statement, Params::new()).await?, Output::open(common)?);
+    let rows = output.frame(view, frame).await?;
     output.finish()?;
     Ok(rows)
 }

@@ -139,9 +139,11 @@ async fn verify(store: &Store) -> Result<String> {
 
 async fn forget(store: &Store, named: Keys, before: Option<Time>) -> Result<String> {
     let session = Session::open(store, &Settings::default()).await?;
-    session.select(&Selection { until: before, runs: named.iter().cloned().collect(), ..Selection::default() }).await?;
+    let view = session
+        .view(&Selection { until: before, runs: named.iter().cloned().collect(), ..Selection::default() })
+        .await?;
     let stored: Keys =
-        session.rows::<(String,)>("SELECT run_id FROM runs").await?.into_iter().map(|(run_id,)| run_id).collect();
+        view.rows::<(String,)>("SELECT run_id FROM runs").await?.into_iter().map(|(run_id,)| run_id).collect();
     if let Some(unknown) = named.difference(&stored).next() {
         bail!(
             "the store has no run {unknown}, so nothing was dropped; `denylens sql 'select run_id, url from runs'` lists them"

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use datafusion::common::ScalarValue;
 use datafusion::prelude::DataFrame;
 
-use super::{Params, Session, text_param};
+use super::view::{Params, View, text_param};
 use crate::model::names::nearest;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/queries.rs"));
@@ -71,7 +71,7 @@ impl NamedQuery {
     }
 }
 
-impl Session {
+impl View {
     /// The ranking by `namespace`, `operator`, `workload`, `rule` or `job`, whose first column is named `key`.
     pub async fn ranking(&self, by: &str, limit: Option<usize>) -> Result<DataFrame> {
         let frame = self.plan(find("rank")?.sql, text_param("by", by)).await?.limit(0, limit)?;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use datafusion::prelude::{DataFrame, Expr, ident, lit, when};
 use serde::Deserialize;
 
-use super::selection::matches_glob;
+use super::filters::matches_glob;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::grid::Grid;
 use super::{Coverage, Extras, Ranked, Report, StreamCoverage, Tally, wording};
 use crate::model::{JobType, Outcome, Time};
-use crate::query::{Selection, Session, one_of, text_param};
+use crate::query::{Selection, Session, View, one_of, text_param};
 use crate::review::waivers::Waivers;
 use crate::review::{Gate, Review, Streams, flakes};
 
@@ -35,22 +35,23 @@ pub struct Request<'a> {
 
 pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
     let Request { mut selection, left_out, known, now } = request;
-    session.select(&selection).await?;
     // A dump's time says nothing about how fresh CI's runs are, unless dumps are all there is.
     let newest = "SELECT coalesce(max(started_at) FILTER (WHERE job_type <> 'local'), max(started_at)) FROM runs";
-    let newest = session.rows::<(Option<Time>,)>(newest).await?.pop().and_then(|(time,)| time);
+    let newest = session.view(&selection).await?.rows::<(Option<Time>,)>(newest).await?.pop().and_then(|(time,)| time);
     if selection.since.is_none() && selection.payloads.is_empty() && selection.runs.is_empty() {
         selection.since = newest.map(|newest| newest - DEFAULT_WINDOW);
     }
     let streams = Streams::load(session, &selection, false).await?;
     let review = Review::of(session, &streams, &selection, known).await?;
     let payloads = || one_of("payload", review.judged.iter().map(|judged| judged.payload()));
-    let mut silent: Vec<(String, String)> = session.rows_where(SILENT_JOBS, payloads()).await?;
+    let of_payloads = review.judged.iter().map(|judged| judged.payload().to_owned()).collect();
+    let of_payloads = session.view(&Selection { payloads: of_payloads, ..selection.with_history() }).await?;
+    let mut silent: Vec<(String, String)> = of_payloads.rows_where(SILENT_JOBS, payloads()).await?;
     silent.sort();
     let flakes = flakes::list(session, &streams, &selection, &review.judged).await?;
 
-    session.select(&selection).await?;
-    let mut coverage: Coverage = session.rows(COVERAGE).await?.pop().unwrap_or_default();
+    let view = session.view(&selection).await?;
+    let mut coverage: Coverage = view.rows(COVERAGE).await?.pop().unwrap_or_default();
     (coverage.since, coverage.until) = (selection.since, selection.until);
     coverage.stale = selection.until.is_none() && newest.is_some_and(|newest| now - newest > STALE_AFTER);
     coverage.unknown_runs = coverage.runs - coverage.observed_runs;
@@ -64,13 +65,12 @@ pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
         silent_blocking_jobs:
             silent.iter().filter(|(payload, _)| payload == judged.payload()).map(|(_, job)| job.clone()).collect(),
     }));
-    let mut extras =
-        Extras { namespaces: namespace_outcomes(session, payloads()).await?, ..extras(&review, &selection) };
+    let mut extras = Extras { namespaces: namespace_outcomes(&view, payloads()).await?, ..extras(&review, &selection) };
     let waived = flakes.iter().filter_map(|flake| {
         Some((flake.signature.clone(), known.waiver(&flake.signature).filter(|waiver| !waiver.expired)?.bug.clone()))
     });
     extras.bugs.extend(waived);
-    let [namespaces, operators] = rankings(session, &selection, newest).await?;
+    let [namespaces, operators] = rankings(&view, &selection, newest).await?;
     // Old runs say nothing about tonight.
     let gate = review.gate().max(if coverage.stale { Gate::InsufficientData } else { Gate::Pass });
     let (findings, version) = (review.findings, env!("CARGO_PKG_VERSION"));
@@ -100,15 +100,15 @@ fn extras(review: &Review, selection: &Selection) -> Extras {
 }
 
 /// Every namespace of the window, with the worst outcome that it had in the judged payloads.
-async fn namespace_outcomes(session: &Session, judged: Expr) -> Result<BTreeMap<String, Option<Outcome>>> {
+async fn namespace_outcomes(view: &View, judged: Expr) -> Result<BTreeMap<String, Option<Outcome>>> {
     // Those with a generated name would make a new test in every run.
     let names = "SELECT namespace FROM namespaces UNION SELECT coalesce(namespace, 'unknown') FROM counted_breakages";
-    let names = session.rows::<(String,)>(names).await?.into_iter().map(|(name,)| name);
+    let names = view.rows::<(String,)>(names).await?.into_iter().map(|(name,)| name);
     let stable = names.filter(|name| name.ends_with('*') || crate::model::names::fold_namespace(name, false).is_none());
     let mut outcomes: BTreeMap<_, _> = stable.map(|name| (name, None)).collect();
     let seen = "SELECT DISTINCT payload, coalesce(namespace, 'unknown'), outcome FROM counted_breakages b JOIN runs r ON b.run_id = r.run_id";
     for (_, namespace, outcome) in
-        session.rows_where::<(Option<String>, String, Outcome)>(seen, judged.or(ident("payload").is_null())).await?
+        view.rows_where::<(Option<String>, String, Outcome)>(seen, judged.or(ident("payload").is_null())).await?
     {
         let worst = outcomes.entry(namespace).or_default();
         *worst = Some(outcome).max(*worst);
@@ -131,9 +131,9 @@ struct Day {
 struct Days(HashMap<Option<String>, Vec<Day>>);
 
 impl Days {
-    async fn load(session: &Session, by: &str) -> Result<Self> {
+    async fn load(view: &View, by: &str) -> Result<Self> {
         let mut days = Self::default();
-        for day in session.collect::<Day>(session.plan(TREND, text_param("by", by)).await?).await? {
+        for day in view.collect::<Day>(view.plan(TREND, text_param("by", by)).await?).await? {
             days.0.entry(day.key.clone()).or_default().push(day);
         }
         Ok(days)
@@ -162,23 +162,24 @@ impl Days {
     }
 }
 
-/// The namespaces and the operators of the session's selection, with their trends and the window before.
-async fn rankings(session: &Session, selection: &Selection, newest: Option<Time>) -> Result<[Vec<Ranked>; 2]> {
+/// The namespaces and the operators of the view's selection, with their trends and the window before.
+async fn rankings(view: &View, selection: &Selection, newest: Option<Time>) -> Result<[Vec<Ranked>; 2]> {
     let mut rankings: [Vec<Ranked>; 2] = Default::default();
     for (ranking, by) in rankings.iter_mut().zip(RANKED) {
-        *ranking = session.collect(session.ranking(by, None).await?).await?;
-        let days = Days::load(session, by).await?;
+        *ranking = view.collect(view.ranking(by, None).await?).await?;
+        let days = Days::load(view, by).await?;
         for row in ranking {
             row.trend = days.trend(&row.key);
             row.named.insert(by, row.key.clone());
         }
     }
     let Some((since, end)) = selection.since.zip(selection.until.or(newest)) else { return Ok(rankings) };
-    session
-        .select(&Selection { since: since.checked_sub_signed(end - since), until: Some(since), ..selection.clone() })
+    let view = &view
+        .session()
+        .view(&Selection { since: since.checked_sub_signed(end - since), until: Some(since), ..selection.clone() })
         .await?;
     for (ranking, by) in rankings.iter_mut().zip(RANKED) {
-        let days = Days::load(session, by).await?;
+        let days = Days::load(view, by).await?;
         for row in ranking {
             row.before = Some(days.tally(&row.key, i64::MIN..i64::MAX)).filter(|before| before.observed_runs > 0);
         }

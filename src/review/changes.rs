@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::detect::suspects::{ImageChange, image_changes};
 use crate::model::payload;
 use crate::model::rows::{Image, PullRequest};
-use crate::query::{Session, one_of};
+use crate::query::{View, one_of};
 
 /// Good, then bad.
 pub type PayloadPair = [String; 2];
@@ -20,8 +20,8 @@ pub struct Changes {
     spans: HashMap<PayloadPair, Vec<String>>,
 }
 
-async fn payloads_in(session: &Session, table: &'static str) -> Result<impl Iterator<Item = String> + use<>> {
-    let tags: Vec<(String,)> = session.rows(&format!("SELECT DISTINCT payload FROM {table}")).await?;
+async fn payloads_in(view: &View, table: &'static str) -> Result<impl Iterator<Item = String> + use<>> {
+    let tags: Vec<(String,)> = view.rows(&format!("SELECT DISTINCT payload FROM {table}")).await?;
     Ok(tags.into_iter().map(|(tag,)| tag))
 }
 
@@ -32,12 +32,12 @@ fn by_payload<T>(rows: Vec<T>, payload: fn(&T) -> &String) -> HashMap<String, Ve
 }
 
 impl Changes {
-    pub async fn payloads_with_images(session: &Session) -> Result<HashSet<String>> {
-        Ok(payloads_in(session, "images").await?.collect())
+    pub async fn payloads_with_images(view: &View) -> Result<HashSet<String>> {
+        Ok(payloads_in(view, "images").await?.collect())
     }
 
-    pub async fn load(session: &Session, pairs: &BTreeSet<PayloadPair>) -> Result<Self> {
-        let logged = payloads_in(session, "pull_requests").await?;
+    pub async fn load(view: &View, pairs: &BTreeSet<PayloadPair>) -> Result<Self> {
+        let logged = payloads_in(view, "pull_requests").await?;
         let mut logged: Vec<_> = logged.map(|tag| (payload::order(&tag), payload::stream(&tag), tag)).collect();
         logged.sort();
         let span = |pair @ [good, bad]: &PayloadPair| {
@@ -48,8 +48,8 @@ impl Changes {
         let spans: HashMap<_, Vec<_>> = pairs.iter().map(span).collect();
         let ends = one_of("payload", BTreeSet::from_iter(pairs.iter().flatten()));
         let spanned = one_of("payload", BTreeSet::from_iter(spans.values().flatten()));
-        let images = session.rows_where("SELECT * FROM images", ends).await?;
-        let pull_requests = session.rows_where("SELECT * FROM pull_requests", spanned).await?;
+        let images = view.rows_where("SELECT * FROM images", ends).await?;
+        let pull_requests = view.rows_where("SELECT * FROM pull_requests", spanned).await?;
         Ok(Self {
             images: by_payload(images, |image: &Image| &image.payload),
             pull_requests: by_payload(pull_requests, |change: &PullRequest| &change.payload),

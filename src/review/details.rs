@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Judged;
 use crate::model::Outcome;
-use crate::query::Session;
+use crate::query::View;
 
 const RUNS: &str = include_str!("../../queries/internal/run_details.sql");
 
@@ -63,9 +63,9 @@ pub fn payloads_to_show(judged: &Judged) -> Vec<String> {
 }
 
 impl Details {
-    /// Of the session's selected runs.
-    pub async fn load(session: &Session) -> Result<Self> {
-        let mut runs: Vec<RunDetail> = session.rows(RUNS).await?;
+    /// Of the view's selected runs.
+    pub async fn load(view: &View) -> Result<Self> {
+        let mut runs: Vec<RunDetail> = view.rows(RUNS).await?;
         runs.sort_by(|a, b| a.run_id.cmp(&b.run_id));
         let mut positions: HashMap<_, Vec<_>> = HashMap::new();
         for (position, run) in runs.iter().enumerate() {
@@ -73,9 +73,8 @@ impl Details {
                 positions.entry(name.clone()).or_default().push(position);
             }
         }
-        for (run_id, signature, outcome) in session
-            .rows::<(String, String, Outcome)>("SELECT run_id, signature, outcome FROM counted_breakages")
-            .await?
+        for (run_id, signature, outcome) in
+            view.rows::<(String, String, Outcome)>("SELECT run_id, signature, outcome FROM counted_breakages").await?
         {
             if let Some([run]) = positions.get(&run_id).map(Vec::as_slice) {
                 let worst = runs[*run].outcomes.entry(signature).or_insert(outcome);

@@ -25,8 +25,8 @@ impl Pair {
         if names[0] == names[1] {
             bail!("both sides are {}; name two different payloads or runs", names[0]);
         }
-        session.select(&Selection::default()).await?;
-        let runs: Vec<Run> = session.rows_where("SELECT * FROM runs", one_of("run_id", &names)).await?;
+        let view = session.view(&Selection::default()).await?;
+        let runs: Vec<Run> = view.rows_where("SELECT * FROM runs", one_of("run_id", &names)).await?;
         let [good, bad] = names.each_ref().map(|name| runs.iter().find(|run| run.run_id == *name));
         let mut warnings = Vec::new();
         let payloads =
@@ -86,12 +86,12 @@ impl Pair {
         // Two runs that someone chose to compare are matched whatever their jobs.
         let mut common_job = None;
         for step in [1, 0] {
-            session.select(&self.selection(&self.names[step..=step], base)).await?;
-            for row in step_rows(session).await? {
+            let view = session.view(&self.selection(&self.names[step..=step], base)).await?;
+            for row in step_rows(&view).await? {
                 let job = if self.are_runs { common_job.get_or_insert(row.job) } else { &row.job };
                 builder.add_known(step, job, row.known);
             }
-            each_cell(session, |row| builder.add_cell(step, common_job.as_deref().unwrap_or(row.job), row)).await?;
+            each_cell(&view, |row| builder.add_cell(step, common_job.as_deref().unwrap_or(row.job), row)).await?;
         }
         Ok(Stream {
             name: self.payloads[1].as_deref().and_then(payload::stream),
@@ -107,9 +107,9 @@ impl Pair {
         base: &Selection,
         known: &Waivers,
     ) -> Result<Review<'a>> {
-        session.select(&self.selection(&self.names, base)).await?;
+        let view = session.view(&self.selection(&self.names, base)).await?;
         Review::with_details(
-            session,
+            &view,
             vec![Judged { stream, step: 1, judgement: detect::judge_pair(&stream.history) }],
             known,
         )
@@ -117,8 +117,11 @@ impl Pair {
     }
 
     pub async fn image_changes(&self, session: &Session) -> Result<Vec<ImageChange>> {
-        let images: Vec<Image> =
-            session.rows_where("SELECT * FROM images", one_of("payload", self.payloads.iter().flatten())).await?;
+        let images: Vec<Image> = session
+            .view(&Selection::default())
+            .await?
+            .rows_where("SELECT * FROM images", one_of("payload", self.payloads.iter().flatten()))
+            .await?;
         let mut sides = Vec::new();
         for (name, tag) in self.names.iter().zip(&self.payloads) {
             let Some(tag) = tag else { bail!("run {name} has no payload, so it has no images to compare") };

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::model::names::fold_namespace;
 use crate::model::rows::Run;
 use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time};
-use crate::query::{Params, Selection, Session, one_of, text_param};
+use crate::query::{Params, Selection, Session, View, one_of, text_param};
 use crate::schema::from_batches;
 
 pub(super) const SQL: &str = include_str!("../../queries/internal/explain.sql");
@@ -88,7 +88,7 @@ pub struct Explanations {
 }
 
 /// Blocked first, and within an outcome pod security first and the newest run first.
-async fn load(session: &Session, filter: Expr) -> Result<Explanations> {
+async fn load(view: &View, filter: Expr) -> Result<Explanations> {
     let order = [Outcome::Blocked, Outcome::Unknown, Outcome::Healed, Outcome::Warned].into_iter().zip(0..);
     let mut gravity = when(lit(false), lit(0));
     for (outcome, rank) in order {
@@ -101,13 +101,13 @@ async fn load(session: &Session, filter: Expr) -> Result<Explanations> {
     ];
     let ties = ["run_id", "signature", "breakage_id"].map(|column| ident(column).sort(true, false));
     let batches =
-        session.batches(session.plan(SQL, Params::new()).await?.filter(filter)?.sort([keys, ties].concat())?).await?;
+        view.batches(view.plan(SQL, Params::new()).await?.filter(filter)?.sort([keys, ties].concat())?).await?;
     Ok(Explanations { rows: from_batches(&batches)?, batch: concat_batches(batches[0].schema_ref(), &batches)? })
 }
 
 pub async fn stored_run(session: &Session, run_id: &str) -> Result<Option<Run>> {
-    session.select(&Selection::default()).await?;
-    Ok(session.rows_where("SELECT * FROM runs", one_of("run_id", [run_id])).await?.pop())
+    let view = session.view(&Selection::default()).await?;
+    Ok(view.rows_where("SELECT * FROM runs", one_of("run_id", [run_id])).await?.pop())
 }
 
 /// The breakages of a run in `session`, against the periodic jobs in `past`, which may be the same.
@@ -125,10 +125,10 @@ pub async fn of_run(
         observed: i64,
         audited: i64,
     }
-    let kinds =
-        Selection { mechanisms: selection.mechanisms.clone(), modes: selection.modes.clone(), ..Selection::default() };
-    session.select(&Selection { runs: vec![run.run_id.clone()], ..kinds }).await?;
-    let mut found = load(session, lit(true)).await?;
+    let Selection { mechanisms, modes, namespaces, operators, .. } = selection.clone();
+    let kinds = Selection { mechanisms, modes, namespaces, operators, ..Selection::default() };
+    let view = session.view(&Selection { runs: vec![run.run_id.clone()], ..kinds }).await?;
+    let mut found = load(&view, lit(true)).await?;
     if let (Some(past), Some(release), Some(start)) = (past, &run.release, run.started_at) {
         let week = Selection {
             since: Some(start - BASELINE_LENGTH),
@@ -137,7 +137,7 @@ pub async fn of_run(
             job_types: vec![JobType::Periodic],
             ..Selection::default()
         };
-        past.select(&week).await?;
+        let past = past.view(&week).await?;
         let rates: Vec<Rate> = past.collect(past.plan(BASELINE, text_param("run", &run.run_id)).await?).await?;
         for row in &mut found.rows {
             let own = rates
@@ -163,7 +163,7 @@ fn with_baselines(found: Explanations) -> Result<Explanations> {
 }
 
 /// The selected breakages of `NAMESPACE`, `NAMESPACE/WORKLOAD` or a whole signature.
-pub async fn of_namespace(session: &Session, name: &str) -> Result<Explanations> {
+pub async fn of_namespace(view: &View, name: &str) -> Result<Explanations> {
     let mut parts = name.splitn(3, '/');
     let namespace = parts.next().unwrap_or_default();
     let namespace = fold_namespace(namespace, false).unwrap_or(namespace.to_owned());
@@ -175,7 +175,7 @@ pub async fn of_namespace(session: &Session, name: &str) -> Result<Explanations>
         .zip(parts)
         .filter(|(_, value)| !value.is_empty())
         .map(|(column, value)| part(column, value));
-    with_baselines(load(session, narrower.fold(part("namespace", &namespace), Expr::and)).await?)
+    with_baselines(load(view, narrower.fold(part("namespace", &namespace), Expr::and)).await?)
 }
 
 /// The observed runs of one job.
@@ -186,12 +186,15 @@ pub struct JobRuns {
     pub runs: i64,
 }
 
-pub async fn observed_jobs(session: &Session) -> Result<Vec<JobRuns>> {
-    session.rows("SELECT job, platform, count(*) AS runs FROM runs WHERE observed GROUP BY job, platform ORDER BY job, platform").await
+pub async fn observed_jobs(view: &View) -> Result<Vec<JobRuns>> {
+    view.rows(
+        "SELECT job, platform, count(*) AS runs FROM runs WHERE observed GROUP BY job, platform ORDER BY job, platform",
+    )
+    .await
 }
 
 /// Every namespace and `namespace/workload` that the selected runs know.
-pub async fn known_names(session: &Session) -> Result<Vec<String>> {
+pub async fn known_names(view: &View) -> Result<Vec<String>> {
     let sql = "SELECT namespace FROM namespaces UNION SELECT namespace FROM breakages UNION SELECT namespace || '/' || workload FROM breakages";
-    Ok(session.rows::<(Option<String>,)>(sql).await?.into_iter().filter_map(|(name,)| name).collect())
+    Ok(view.rows::<(Option<String>,)>(sql).await?.into_iter().filter_map(|(name,)| name).collect())
 }

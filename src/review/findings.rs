@@ -12,7 +12,7 @@ use crate::detect::suspects::{self, Suspect, Victim};
 use crate::detect::{Detected, Measure, Status, Verdict};
 use crate::model::record::record;
 use crate::model::{Cause, Mechanism, Outcome, payload};
-use crate::query::{Session, one_of};
+use crate::query::{View, one_of};
 
 /// So many owners' blocking findings with one onset are one incident.
 const INCIDENT_OWNERS: usize = 3;
@@ -182,9 +182,9 @@ struct Context {
 }
 
 impl Context {
-    async fn load(session: &Session, drafts: &[Draft<'_>]) -> Result<Self> {
+    async fn load(view: &View, drafts: &[Draft<'_>]) -> Result<Self> {
         let of_examples = one_of("run_id", drafts.iter().map(|draft| &draft.latest.run_id).collect::<BTreeSet<_>>());
-        let examples: Vec<Explained> = session
+        let examples: Vec<Explained> = view
             .rows_where(explain::SQL, of_examples.and(one_of("signature", drafts.iter().map(|draft| draft.signature))))
             .await?;
         let ends: BTreeSet<_> = drafts
@@ -194,10 +194,8 @@ impl Context {
             .map(|run| &run.run_id)
             .collect();
         let labels = "SELECT run_id, cluster_name, namespace, coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
-        let policies: Vec<(String, String, String, String)> =
-            session.rows_where(labels, one_of("run_id", ends)).await?;
-        let changes =
-            Changes::load(session, &drafts.iter().filter_map(|draft| draft.compared.clone()).collect()).await?;
+        let policies: Vec<(String, String, String, String)> = view.rows_where(labels, one_of("run_id", ends)).await?;
+        let changes = Changes::load(view, &drafts.iter().filter_map(|draft| draft.compared.clone()).collect()).await?;
         Ok(Self {
             examples,
             policies: policies
@@ -222,16 +220,11 @@ impl Context {
     }
 }
 
-pub async fn describe(
-    session: &Session,
-    judged: &[Judged<'_>],
-    details: &Details,
-    known: &Waivers,
-) -> Result<Vec<Finding>> {
+pub async fn describe(view: &View, judged: &[Judged<'_>], details: &Details, known: &Waivers) -> Result<Vec<Finding>> {
     if judged.iter().all(|judged| judged.judgement.findings.is_empty()) {
         return Ok(Vec::new());
     }
-    let with_images = &Changes::payloads_with_images(session).await?;
+    let with_images = &Changes::payloads_with_images(view).await?;
     let drafts = judged.iter().flat_map(|judged| {
         judged.judgement.findings.iter().map(move |detected| Draft::new(judged, detected, details, with_images))
     });
@@ -239,7 +232,7 @@ pub async fn describe(
         anyhow::bail!("a finding's runs were not found; please report it")
     };
 
-    let context = Context::load(session, &drafts).await?;
+    let context = Context::load(view, &drafts).await?;
     let mut findings = Vec::new();
     for draft in &drafts {
         let Some(example) = context.example(draft) else {

@@ -69,8 +69,8 @@ pub async fn list(
     let first_payload =
         streams.streams.iter().filter_map(|stream| stream.history.steps[stream.window.start].time).min();
     let since = selection.since.zip(first_payload).map(|(since, first)| since.min(first));
-    session.select(&Selection { since, ..selection.with_history() }).await?;
-    let described: Vec<Signature> = session.rows(SIGNATURES).await?;
+    let view = session.view(&Selection { since, ..selection.with_history() }).await?;
+    let described: Vec<Signature> = view.rows(SIGNATURES).await?;
     let described: HashMap<_, _> = described.iter().map(|row| ((&row.stream, &row.signature), row)).collect();
     let mut rows = Vec::new();
     for stream in &streams.streams {

@@ -17,7 +17,7 @@ pub use streams::{Stream, Streams};
 use waivers::Waivers;
 
 use crate::detect::{self, Judgement, Status};
-use crate::query::{Selection, Session};
+use crate::query::{Selection, Session, View};
 
 /// What a gate makes of a payload, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -54,7 +54,7 @@ impl Judged<'_> {
 }
 
 impl<'a> Review<'a> {
-    /// Judges the newest selected payload of each stream. It leaves the session with another selection.
+    /// Judges the newest selected payload of each stream.
     pub async fn of(session: &Session, streams: &'a Streams, selection: &Selection, known: &Waivers) -> Result<Self> {
         let of_payloads: Vec<_> = streams.streams.iter().filter(|stream| stream.name.is_some()).collect();
         let judge = |stream: &&'a Stream| {
@@ -70,13 +70,13 @@ impl<'a> Review<'a> {
                 .collect::<Vec<_>>()
         });
         let payloads = judged.iter().flat_map(details::payloads_to_show).collect();
-        session.select(&Selection { payloads, ..selection.with_history() }).await?;
-        Self::with_details(session, judged, known).await
+        let view = session.view(&Selection { payloads, ..selection.with_history().of_all_owners() }).await?;
+        Self::with_details(&view, judged, known).await
     }
 
-    async fn with_details(session: &Session, judged: Vec<Judged<'a>>, known: &Waivers) -> Result<Self> {
-        let details = if judged.is_empty() { Details::default() } else { Details::load(session).await? };
-        let findings = findings::describe(session, &judged, &details, known).await?;
+    async fn with_details(view: &View, judged: Vec<Judged<'a>>, known: &Waivers) -> Result<Self> {
+        let details = if judged.is_empty() { Details::default() } else { Details::load(view).await? };
+        let findings = findings::describe(view, &judged, &details, known).await?;
         Ok(Self { judged, findings, details })
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::detect::{Cell, History, Step};
 use crate::model::names::nearest;
 use crate::model::{Time, payload};
-use crate::query::{Params, Selection, Session};
+use crate::query::{Params, Selection, Session, View};
 use crate::schema::from_batches;
 
 const STEPS: &str = include_str!("../../queries/internal/steps.sql");
@@ -99,18 +99,18 @@ impl HistoryBuilder {
     }
 }
 
-pub(super) async fn step_rows(session: &Session) -> Result<Vec<StepRow>> {
-    let mut rows: Vec<StepRow> = session.rows(STEPS).await?;
+pub(super) async fn step_rows(view: &View) -> Result<Vec<StepRow>> {
+    let mut rows: Vec<StepRow> = view.rows(STEPS).await?;
     rows.sort_by(|a, b| a.job.cmp(&b.job));
     Ok(rows)
 }
 
-pub(super) async fn each_cell(session: &Session, mut each: impl FnMut(&CellRow)) -> Result<()> {
+pub(super) async fn each_cell(view: &View, mut each: impl FnMut(&CellRow)) -> Result<()> {
     let read = |batch| {
         from_batches::<CellRow>(&[batch])?.iter().for_each(&mut each);
         Ok(())
     };
-    session.stream(session.plan(CELLS, Params::new()).await?, read).await
+    view.stream(view.plan(CELLS, Params::new()).await?, read).await
 }
 
 /// Fails if a payload or a stream is not in the store, and names the nearest that are.
@@ -118,9 +118,9 @@ pub async fn require_stored(session: &Session, column: &'static str, wanted: &[S
     if wanted.is_empty() {
         return Ok(());
     }
-    session.select(&Selection::default()).await?;
+    let view = session.view(&Selection::default()).await?;
     let stored: Vec<(String,)> =
-        session.rows(&format!("SELECT DISTINCT {column} FROM runs WHERE {column} IS NOT NULL")).await?;
+        view.rows(&format!("SELECT DISTINCT {column} FROM runs WHERE {column} IS NOT NULL")).await?;
     let stored: Vec<&str> = stored.iter().map(|(name,)| name.as_str()).collect();
     match wanted.iter().find(|name| !stored.contains(&name.as_str())) {
         None => Ok(()),
@@ -140,8 +140,7 @@ impl Streams {
     pub async fn load(session: &Session, selection: &Selection, only_active: bool) -> Result<Self> {
         require_stored(session, "stream", &selection.streams).await?;
         require_stored(session, "payload", &selection.payloads).await?;
-        session.select(selection).await?;
-        let mut selected = step_rows(session).await?;
+        let mut selected = step_rows(&session.view(selection).await?).await?;
         let runs_without_payload = selected.iter().filter(|row| row.stream.is_none()).map(|row| row.runs).sum();
         let (mut past, all_streams) =
             (selection.with_history(), selected.iter().map(|row| row.stream.clone()).collect::<HashSet<_>>());
@@ -166,8 +165,8 @@ impl Streams {
         } else if !wanted.contains(&None) && (has_past || wanted.len() < all_streams.len()) {
             past.streams = wanted.iter().filter_map(|stream| (*stream).clone()).collect();
         }
-        session.select(&past).await?;
-        let rows = if has_past { step_rows(session).await? } else { selected.clone() };
+        let view = session.view(&past).await?;
+        let rows = if has_past { step_rows(&view).await? } else { selected.clone() };
         let selected_steps: HashSet<&str> = selected.iter().map(|row| row.step.as_str()).collect();
         let mut by_stream: BTreeMap<&Option<String>, Vec<&StepRow>> = BTreeMap::new();
         rows.iter()
@@ -200,7 +199,7 @@ impl Streams {
                 builders[*stream].1.add_cell(*step, row.job, row);
             }
         };
-        each_cell(session, add).await?;
+        each_cell(&view, add).await?;
         let mut streams: Vec<_> = builders
             .into_iter()
             .map(|(name, builder, window)| Stream { name, history: builder.finish(), window })

@@ -1,0 +1,176 @@
+//! One snapshot of a store, and the engine that reads its files.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use datafusion::catalog::{
+    CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
+};
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::datasource::file_format::parquet::ParquetFormat;
+use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
+use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext, ident, lit};
+use futures::StreamExt;
+use serde::de::DeserializeOwned;
+
+use super::errors;
+use super::owners::Owners;
+use crate::schema::{Table, TableGroup, from_batches};
+use crate::store::{DataFile, Snapshot, Store};
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// A Ballista scheduler's `df://` URL.
+    pub engine: Option<String>,
+    pub memory_limit_bytes: Option<usize>,
+    pub owners: Owners,
+}
+
+/// One snapshot, pinned for as long as a command or a statement of the shell runs. Clones share it.
+#[derive(Clone)]
+pub struct Session {
+    context: SessionContext,
+    store: Store,
+    snapshot: Arc<Snapshot>,
+    pub(super) owners: Owners,
+    /// The snapshot's files by URL, and those whose content was checked.
+    files: Arc<HashMap<String, DataFile>>,
+    checked: Arc<Mutex<HashSet<DataFile>>>,
+}
+
+impl Session {
+    /// Opens the newest snapshot.
+    pub async fn open(store: &Store, settings: &Settings) -> Result<Self> {
+        let snapshot = store.snapshot().await?;
+        let mut runtime = RuntimeEnvBuilder::new();
+        if let Some(limit) = settings.memory_limit_bytes {
+            runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(limit)));
+        }
+        let runtime = runtime.build_arc()?;
+        if let Some((url, objects)) = store.objects() {
+            runtime.register_object_store(url, objects);
+        }
+        let mut config = SessionConfig::new().with_information_schema(settings.engine.is_none());
+        // Most groupings here are by run and barely shrink their input, so let DataFusion find that out early.
+        config.options_mut().execution.skip_partial_aggregation_probe_rows_threshold = 8192;
+        let state =
+            SessionStateBuilder::new().with_default_features().with_config(config).with_runtime_env(runtime).build();
+        let context = match &settings.engine {
+            None => SessionContext::new_with_state(state),
+            #[cfg(feature = "cluster")]
+            Some(engine) => super::cluster::connect(engine, state).await?,
+            #[cfg(not(feature = "cluster"))]
+            Some(_) => anyhow::bail!("this build cannot use --engine; install denylens with `--features cluster`"),
+        };
+        let files = snapshot.segments.iter().flat_map(|segment| segment.files.values());
+        let files = files.map(|file| Ok((store.url_of(file)?.into(), file.clone()))).collect::<Result<_>>()?;
+        Ok(Self {
+            context,
+            store: store.clone(),
+            snapshot: Arc::new(snapshot),
+            owners: settings.owners.clone(),
+            files: Arc::new(files),
+            checked: Arc::default(),
+        })
+    }
+
+    /// The same engine with a catalog of its own, which has no tables yet.
+    pub(super) fn empty_context(&self) -> Result<SessionContext> {
+        let mut state = self.context.state();
+        let (catalogs, catalog) = (MemoryCatalogProviderList::new(), MemoryCatalogProvider::new());
+        let names = &state.config_options().catalog;
+        catalog.register_schema(&names.default_schema, Arc::new(MemorySchemaProvider::new()))?;
+        catalogs.register_catalog(names.default_catalog.clone(), Arc::new(catalog));
+        state.register_catalog_list(Arc::new(catalogs));
+        Ok(SessionContext::new_with_state(state))
+    }
+
+    /// A table as it is stored, within a range of run ids if it has them.
+    pub(super) fn scan(&self, table: &Table, run_ids: Option<(&str, &str)>) -> Result<DataFrame> {
+        let run_ids = run_ids.filter(|_| table.family == TableGroup::Runs);
+        let segments = || self.snapshot.segments_of(table.family);
+        let wanted = segments().filter(|segment| {
+            segment.file(table).rows > 0 && run_ids.is_none_or(|(first, last)| segment.overlaps(first, last))
+        });
+        let mut files: Vec<_> = wanted.map(|segment| segment.file(table)).collect();
+        if files.is_empty() {
+            files.extend(segments().next().map(|segment| segment.file(table)));
+        }
+        let urls = files
+            .into_iter()
+            .map(|file| Ok(ListingTableUrl::try_new(self.store.url_of(file)?, None)?))
+            .collect::<Result<_>>()?;
+        let options = ListingOptions::new(Arc::new(ParquetFormat::default()));
+        let config =
+            ListingTableConfig::new_with_multi_paths(urls).with_listing_options(options).with_schema(table.schema());
+        let source = provider_as_source(Arc::new(ListingTable::try_new(config)?));
+        let mut plan = LogicalPlanBuilder::scan(format!("stored_{}", table.name), source, None)?;
+        if let Some((first, last)) = run_ids {
+            plan = plan.filter(ident("run_id").between(lit(first), lit(last)))?;
+        }
+        Ok(DataFrame::new(self.context.state(), plan.build()?))
+    }
+
+    /// Runs a plan, and gives `each` its batches as they come. A result without rows is one empty batch.
+    pub(super) async fn stream(&self, frame: DataFrame, mut each: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+        let files = self.files_read_by(frame.logical_plan())?;
+        let unchecked: Vec<_> = {
+            let mut checked = self.checked.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            files.iter().copied().filter(|file| checked.insert((*file).clone())).collect()
+        };
+        self.require_sound(&unchecked, self.store.is_on_disk()).await?;
+        let schema: SchemaRef = frame.schema().inner().clone();
+        let run = async {
+            let (mut batches, mut is_empty) = (frame.execute_stream().await.map_err(errors::explain)?, true);
+            while let Some(batch) = batches.next().await {
+                is_empty = false;
+                each(batch.map_err(errors::explain)?)?;
+            }
+            if is_empty { each(RecordBatch::new_empty(schema)) } else { Ok(()) }
+        };
+        let result = run.await;
+        // A file may have gone while the query ran. And a failure may be a damaged file's, which should be named.
+        self.require_sound(&files, result.as_ref().is_err_and(|error| error.is::<errors::Failed>())).await?;
+        result
+    }
+
+    pub(super) async fn batches(&self, frame: DataFrame) -> Result<Vec<RecordBatch>> {
+        let mut batches = Vec::new();
+        self.stream(frame, |batch| {
+            batches.push(batch);
+            Ok(())
+        })
+        .await?;
+        Ok(batches)
+    }
+
+    pub(super) async fn collect<T: DeserializeOwned>(&self, frame: DataFrame) -> Result<Vec<T>> {
+        from_batches(&self.batches(frame).await?)
+    }
+
+    async fn require_sound(&self, files: &[&DataFile], content: bool) -> Result<()> {
+        self.store.faults(files, content).await.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    fn files_read_by(&self, plan: &LogicalPlan) -> Result<Vec<&DataFile>> {
+        let mut files = HashSet::new();
+        plan.apply_with_subqueries(|node| {
+            if let LogicalPlan::TableScan(scan) = node
+                && let Ok(provider) = source_as_provider(&scan.source)
+                && let Some(listing) = provider.downcast_ref::<ListingTable>()
+            {
+                files.extend(listing.table_paths().iter().filter_map(|url| self.files.get(url.as_str())));
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        Ok(files.into_iter().collect())
+    }
+}
