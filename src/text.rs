@@ -38,6 +38,13 @@ pub fn markdown(text: &str) -> String {
     escaped
 }
 
+/// The text as a block of code in Markdown, within a fence that it cannot close.
+pub fn markdown_block(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", terminal(text.trim_end()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -45,6 +52,11 @@ mod tests {
     #[test]
     fn a_terminal_gets_no_escape_sequence() {
         assert_eq!(terminal("a\x1b[2Jb\r\nc"), "a\\u{1b}[2Jb\\r\nc");
+    }
+
+    #[test]
+    fn a_block_of_code_cannot_close_its_fence() {
+        assert_eq!(markdown_block("a\n```\n# b\n"), "````\na\n```\n# b\n````");
     }
 
     #[test]

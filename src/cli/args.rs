@@ -11,7 +11,7 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use clap::builder::RangedU64ValueParser;
 use strum::VariantNames;
 
-use super::output::Format;
+use super::format::Format;
 use super::terminal::tell;
 use crate::model::{JobType, Mechanism, Mode, Time};
 use crate::query::owners::Owners;

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::Exit;
 use super::args::Common;
+use super::exit::Exit;
 
 /// Say whether workloads will be admitted, with no cluster
 #[derive(clap::Args)]

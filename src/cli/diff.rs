@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::Exit;
 use super::args::{Common, Network, Reading, Triage};
+use super::exit::Exit;
 use super::output::Output;
 use super::terminal::tell;
 use crate::model::JobType;

@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 
 use super::args::{Common, Network, Reading};
 use super::output::Output;
-use super::terminal::{Paragraphs, Tone, tell};
+use super::paragraphs::{Paragraphs, Tone};
+use super::terminal::tell;
 use crate::model::names::nearest;
 use crate::model::rows::Run;
 use crate::model::{JobType, Level, Mechanism, Outcome, OwnerKind, Time};

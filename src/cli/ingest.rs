@@ -3,8 +3,8 @@ use std::io::IsTerminal;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Exit;
 use super::args::{Common, Network, Words, flatten, parse_time};
+use super::exit::Exit;
 use super::output::Output;
 use super::terminal::tell;
 use crate::ingest::{self, Fate, Options, Progress, Summary};

@@ -1,9 +1,7 @@
 //! The documentation that is written from the code: completions, the man page and the page of tables.
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use super::Cli;
 use super::args::Common;
 use super::output::Destination;
 
@@ -39,17 +37,17 @@ fn write(text: &[u8], common: &Common) -> Result<()> {
     Destination::open(common.output.first().map(AsRef::as_ref))?.write_whole(text)
 }
 
-pub fn completions(args: &Completions, common: &Common) -> Result<()> {
+pub fn completions(args: &Completions, mut cli: clap::Command, common: &Common) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "denylens", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "denylens", &mut script);
     write(&script, common)
 }
 
-pub fn manual(args: &Manual, common: &Common) -> Result<()> {
+pub fn manual(args: &Manual, cli: clap::Command, common: &Common) -> Result<()> {
     if let Page::Tables = args.page {
         return write(crate::query::catalog::markdown().as_bytes(), common);
     }
-    let (cli, mut page) = (Cli::command().disable_help_subcommand(true), Vec::new());
+    let (cli, mut page) = (cli.disable_help_subcommand(true), Vec::new());
     let man = clap_mangen::Man::new(cli.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;

@@ -5,11 +5,14 @@ mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod diff;
+mod exit;
 mod explain;
 mod flakes;
+mod format;
 mod ingest;
 mod manual;
 mod output;
+mod paragraphs;
 mod parse;
 mod query;
 mod rank;
@@ -21,12 +24,12 @@ mod store;
 mod table;
 mod terminal;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use args::Common;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use exit::Exit;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -81,16 +84,6 @@ enum Command {
     Manual(manual::Manual),
 }
 
-/// How a command ended. Scripts depend on these numbers.
-#[derive(Clone, Copy, PartialEq)]
-enum Exit {
-    Done = 0,
-    Regression = 1,
-    Failed = 2,
-    Incomplete = 3,
-    InsufficientData = 4,
-}
-
 /// DataFusion plans recursively, and a dev build's frames are large.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -139,8 +132,8 @@ async fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Cluster { .. } => {
             anyhow::bail!("this build has no cluster; install denylens with `--features cluster`")
         }
-        Command::Completions(args) => manual::completions(&args, &common)?,
-        Command::Manual(args) => manual::manual(&args, &common)?,
+        Command::Completions(args) => manual::completions(&args, Cli::command(), &common)?,
+        Command::Manual(args) => manual::manual(&args, Cli::command(), &common)?,
     }
     Ok(Exit::Done)
 }
@@ -152,13 +145,6 @@ fn start_logging(verbose: bool) {
     let targets = Targets::new().with_target("denylens", own).with_target("ballista", ballista);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
     tracing_subscriber::registry().with(lines).with(targets).init();
-}
-
-/// Whether to colour what goes to standard output.
-fn wants_colour() -> bool {
-    std::io::stdout().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 #[cfg(test)]

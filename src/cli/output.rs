@@ -17,23 +17,11 @@ use parquet::file::properties::WriterProperties;
 use tempfile::TempPath;
 
 use super::args::Common;
+use super::format::Format;
 use super::table::{self, Table};
 use crate::model::record::Record;
 use crate::query::View;
 use crate::schema::to_batch;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    Table,
-    Csv,
-    Json,
-    #[value(alias = "jsonl")]
-    Ndjson,
-    #[value(alias = "md")]
-    Markdown,
-    #[value(hide = true)]
-    Parquet,
-}
 
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
@@ -91,6 +79,7 @@ impl Destination {
 pub struct Output {
     format: Format,
     destination: Destination,
+    is_standard_output: bool,
     rows: usize,
     has_header: bool,
     table: Table,
@@ -111,16 +100,18 @@ impl Output {
             .or(by_extension)
             .unwrap_or(Format::Table);
         let table = Table::new(if path.is_none() { table::terminal_width() } else { None });
-        Ok(Self { format, destination: Destination::open(path)?, rows: 0, has_header: false, table, parquet: None })
+        let (destination, is_standard_output) = (Destination::open(path)?, path.is_none());
+        Ok(Self { format, destination, is_standard_output, rows: 0, has_header: false, table, parquet: None })
     }
 
-    /// Whether a person will read it, so that prose or a narrower table may stand in for the rows.
+    /// Whether a person will read it, so that sentences or a narrower table may stand in for the rows.
     pub fn is_for_people(&self) -> bool {
         self.format == Format::Table
     }
 
-    pub fn is_terminal(&self) -> bool {
-        self.destination.staged.is_none() && self.table.has_width()
+    /// Whether it goes to a terminal that takes colour, going by `NO_COLOR`, `TERM` and their like.
+    pub fn takes_colour(&self) -> bool {
+        self.is_standard_output && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
     }
 
     /// Writes text that is already safe for a terminal.

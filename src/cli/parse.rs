@@ -5,7 +5,8 @@ use anyhow::{Result, bail};
 
 use super::args::Common;
 use super::output::Output;
-use super::terminal::{Paragraphs, Tone, tell};
+use super::paragraphs::{Paragraphs, Tone};
+use super::terminal::tell;
 use crate::ingest::read_files;
 use crate::judge::explain_each;
 use crate::model::record::record;

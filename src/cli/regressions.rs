@@ -1,9 +1,10 @@
 use anyhow::Result;
 
-use super::Exit;
 use super::args::{Common, Reading, Triage};
+use super::exit::Exit;
 use super::output::{Output, is_closed_pipe};
-use super::terminal::{Paragraphs, Tone, tell};
+use super::paragraphs::{Paragraphs, Tone};
+use super::terminal::tell;
 use crate::detect::Verdict;
 use crate::model::JobType;
 use crate::query::Session;
@@ -41,19 +42,11 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     show(&Review::of(&session, &streams, &selection, &known).await?, args.triage.gate, output)
 }
 
-pub fn exit_for(gate: Gate, gating: bool) -> Exit {
-    match gate {
-        Gate::Regression if gating => Exit::Regression,
-        Gate::InsufficientData if gating => Exit::InsufficientData,
-        _ => Exit::Done,
-    }
-}
-
 /// Prints the findings. A closed pipe does not change what the gate says.
 pub fn show(review: &Review, gating: bool, output: Output) -> Result<Exit> {
     match print(review, output) {
         Err(error) if !is_closed_pipe(&error) => Err(error),
-        _ => Ok(exit_for(review.gate(), gating)),
+        _ => Ok(Exit::of_gate(review.gate(), gating)),
     }
 }
 

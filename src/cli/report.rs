@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::Exit;
 use super::args::{Common, Reading, Triage};
-use super::output::{self, Destination, extension, is_closed_pipe};
+use super::exit::Exit;
+use super::format;
+use super::output::{Destination, extension, is_closed_pipe};
 use super::terminal::tell;
 use crate::report::{self, Format, Request};
 
@@ -45,8 +46,8 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         paths.iter().map(|path| Ok((format_of(path)?, Destination::open(Some(path))?))).collect::<Result<Vec<_>>>()?;
     if paths.is_empty() {
         let format = match common.format {
-            Some(output::Format::Json) => Format::Json,
-            None | Some(output::Format::Markdown | output::Format::Table) => Format::Markdown,
+            Some(format::Format::Json) => Format::Json,
+            None | Some(format::Format::Markdown | format::Format::Table) => Format::Markdown,
             _ => bail!("a report is not one table; use --format markdown or json, or --output with .html or .xml"),
         };
         outputs.push((format, Destination::open(None)?));
@@ -68,5 +69,5 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
             paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
         ));
     }
-    Ok(super::regressions::exit_for(report.gate, args.triage.gate))
+    Ok(Exit::of_gate(report.gate, args.triage.gate))
 }

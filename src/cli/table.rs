@@ -77,10 +77,6 @@ impl Table {
         Self { width, columns: Vec::new(), rows: Vec::new() }
     }
 
-    pub fn has_width(&self) -> bool {
-        self.width.is_some()
-    }
-
     pub fn add(&mut self, batch: &RecordBatch, out: &mut impl Write) -> Result<()> {
         self.columns =
             columns(batch).into_iter().map(|(name, numeric)| (text::terminal(&name).into_owned(), numeric)).collect();

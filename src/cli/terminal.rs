@@ -1,88 +1,10 @@
-//! Headings and labelled paragraphs for a terminal. Everything that passes here is made safe for one.
+//! Notes, warnings and errors, for whoever runs the command.
 
 use std::io::Write;
 
-use super::output::Output;
-use super::table::terminal_width;
 use crate::text;
-
-const LABEL_WIDTH: usize = 10;
-const INDENT: &str = "  ";
-const DEFAULT_WIDTH: usize = 100;
 
 /// Writes a line to standard error. If that is closed, there is nobody to tell.
 pub fn tell(line: &str) {
     drop(writeln!(std::io::stderr(), "{}", text::terminal(line)));
-}
-
-#[derive(Clone, Copy)]
-pub enum Tone {
-    Bad,
-    Unsure,
-    Good,
-    Plain,
-}
-
-pub struct Paragraphs {
-    text: String,
-    width: usize,
-    colour: bool,
-}
-
-impl Paragraphs {
-    pub fn new(output: &Output) -> Self {
-        Self {
-            text: String::new(),
-            width: terminal_width().unwrap_or(DEFAULT_WIDTH).min(120),
-            colour: output.is_terminal() && super::wants_colour(),
-        }
-    }
-
-    /// Starts a block with a word that stands out, and the rest of its heading.
-    pub fn heading(&mut self, tone: Tone, word: &str, rest: &str) {
-        let code = match tone {
-            Tone::Bad => "1;31",
-            Tone::Unsure => "1;33",
-            Tone::Good => "1;32",
-            Tone::Plain => "1",
-        };
-        let (gap, start) = (if self.text.is_empty() { "" } else { "\n" }, self.text.len());
-        self.text += gap;
-        self.wrap("", INDENT, &format!("{word} {rest}"));
-        if self.colour {
-            let word = text::terminal(word);
-            let block = self.text.split_off(start).replacen(&*word, &format!("\x1b[{code}m{word}\x1b[0m"), 1);
-            self.text += &block;
-        }
-    }
-
-    pub fn line(&mut self, sentence: &str) {
-        self.wrap(INDENT, INDENT, sentence);
-    }
-
-    /// A labelled value. Its indented lines are commands, which are never wrapped, so that they can be pasted.
-    pub fn field(&mut self, label: &str, value: &str) {
-        let (mut first, hanging) = (format!("{INDENT}{label:LABEL_WIDTH$}"), format!("{INDENT}{:LABEL_WIDTH$}", ""));
-        for line in value.lines() {
-            if line.starts_with(INDENT) {
-                self.text += &format!("{first}{}\n", text::terminal(line));
-            } else {
-                self.wrap(&first, &hanging, line);
-            }
-            first.clone_from(&hanging);
-        }
-    }
-
-    /// Breaks at spaces only, so that a long name or URL stays whole.
-    fn wrap(&mut self, first: &str, hanging: &str, sentence: &str) {
-        let options = textwrap::Options::new(self.width).initial_indent(first).subsequent_indent(hanging);
-        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let words = text::terminal(sentence).split_whitespace().collect::<Vec<_>>().join(" ");
-        self.text += &(textwrap::fill(&words, options) + "\n");
-    }
-
-    pub fn print(self, mut output: Output) -> anyhow::Result<()> {
-        output.text(&self.text)?;
-        output.finish()
-    }
 }

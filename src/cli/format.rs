@@ -1,0 +1,14 @@
+//! The forms that rows can be written in.
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+    #[value(alias = "jsonl")]
+    Ndjson,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(hide = true)]
+    Parquet,
+}
