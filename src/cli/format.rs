@@ -9,6 +9,9 @@ pub enum Format {
     Ndjson,
     #[value(alias = "md")]
     Markdown,
+    // These two are for `check` alone.
+    Sarif,
+    Github,
     #[value(hide = true)]
     Parquet,
 }

@@ -86,19 +86,28 @@ pub struct Output {
     parquet: Option<ArrowWriter<Vec<u8>>>,
 }
 
+/// The format and the file that the flags choose.
+pub fn chosen(common: &Common) -> Result<(Format, Option<&Path>)> {
+    let path = match &common.output[..] {
+        [] => None,
+        [path] => Some(path.as_path()),
+        _ => bail!("only `report` takes more than one --output"),
+    };
+    let by_extension = path.and_then(|path| clap::ValueEnum::from_str(&extension(path), true).ok());
+    let format = by_extension
+        .filter(|format| *format == Format::Parquet)
+        .or(common.format)
+        .or(by_extension)
+        .unwrap_or(Format::Table);
+    Ok((format, path))
+}
+
 impl Output {
     pub fn open(common: &Common) -> Result<Self> {
-        let path = match &common.output[..] {
-            [] => None,
-            [path] => Some(path.as_path()),
-            _ => bail!("only `report` takes more than one --output"),
-        };
-        let by_extension = path.and_then(|path| clap::ValueEnum::from_str(&extension(path), true).ok());
-        let format = by_extension
-            .filter(|format| *format == Format::Parquet)
-            .or(common.format)
-            .or(by_extension)
-            .unwrap_or(Format::Table);
+        let (format, path) = chosen(common)?;
+        if matches!(format, Format::Sarif | Format::Github) {
+            bail!("only `check` writes --format sarif and --format github");
+        }
         let table = Table::new(if path.is_none() { table::terminal_width() } else { None });
         let (destination, is_standard_output) = (Destination::open(path)?, path.is_none());
         Ok(Self { format, destination, is_standard_output, rows: 0, has_header: false, table, parquet: None })
@@ -145,6 +154,7 @@ impl Output {
                     out.write_all(line)?;
                 }
             }
+            Format::Sarif | Format::Github => unreachable!("`open` refuses them"),
             Format::Parquet => {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::ZSTD(Default::default()))
