@@ -15,6 +15,8 @@ pub enum Anchor {
     Envelope,
     /// The denial that follows was only a trial.
     Disclaimer,
+    /// The error that follows was only logged.
+    LoggedError,
     Exec,
     AuditAnnotation,
     Relabelling,
@@ -23,6 +25,8 @@ pub enum Anchor {
     /// The reason of a Pod Security check, with no headline before it.
     Check,
     InlineVolume,
+    /// The text of the alert `PodSecurityViolation`.
+    Alert,
     List(Mechanism),
     /// An entry of an SCC list, with no headline before it.
     ListEntry,
@@ -30,7 +34,10 @@ pub enum Anchor {
     Sentence(Mechanism, Option<Rule>),
     Kubelet(Rule),
     Webhook,
+    GatekeeperWarning,
     Policy,
+    /// An entry of the audit annotation `validation_failure`.
+    PolicyAudit,
     Quota,
     LimitRange,
     ServiceAccount,
@@ -57,6 +64,7 @@ const PHRASES: &[(&str, Anchor)] = &[
     ("is forbidden:", Anchor::Envelope),
     ("failed to mutate object for PSA using SCC", Anchor::Disclaimer),
     ("admission.openshift.io/too-restrictive", Anchor::Disclaimer),
+    ("provider creation error:", Anchor::LoggedError),
     ("security context exceeds your permissions:", Anchor::Exec),
     ("pod-security.kubernetes.io/audit-violations", Anchor::AuditAnnotation),
     ("pod-security.kubernetes.io/audit\"", Anchor::AuditAnnotation),
@@ -65,6 +73,7 @@ const PHRASES: &[(&str, Anchor)] = &[
     ("violates PodSecurity", Anchor::Violates),
     ("would violate", Anchor::WouldViolate),
     ("uses an inline volume provided by CSIDriver", Anchor::InlineVolume),
+    ("but it did not match the PodSecurity", Anchor::Alert),
     ("unable to validate against any security context constraint", Anchor::List(Mechanism::Scc)),
     ("unable to validate against any pod security policy", Anchor::List(Mechanism::Psp)),
     ("PodSecurityPolicy: unable to admit pod", Anchor::List(Mechanism::Psp)),
@@ -91,6 +100,9 @@ const PHRASES: &[(&str, Anchor)] = &[
     ("Cannot enforce AppArmor", Anchor::Kubelet(Rule::Apparmor)),
     ("admission webhook", Anchor::Webhook),
     ("ValidatingAdmissionPolicy '", Anchor::Policy),
+    ("\"policy\":\"", Anchor::PolicyAudit),
+    ("Warning: [", Anchor::GatekeeperWarning),
+    ("warnings.go:70] [", Anchor::GatekeeperWarning),
     ("exceeded quota:", Anchor::Quota),
     ("failed quota:", Anchor::Quota),
     ("status unknown for quota:", Anchor::Quota),
@@ -105,7 +117,7 @@ const PHRASES: &[(&str, Anchor)] = &[
 
 /// Every denial, as a program writes it, holds one of these. They are few, so that the search is vectorised, and they
 /// avoid the characters that JSON encoders escape. A test checks them against a message of every kind.
-const HINTS: [&str; 21] = [
+const HINTS: [&str; 24] = [
     "orbidden",
     "PodSecurity",
     "FailedCreate",
@@ -117,6 +129,9 @@ const HINTS: [&str; 21] = [
     "AppArmor:",
     "quota:",
     "up service account",
+    "API token found",
+    "Warning: [",
+    "go:70] [",
     "find annotation",
     "quired SCC",
     "CSIDriver ",

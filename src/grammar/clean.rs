@@ -1,11 +1,12 @@
-//! Undoes what logs, terminals and browsers do to a message: escapes, entities, colour codes, smart quotes and margins.
+//! Undoes what logs, terminals and browsers do to a message: escapes, entities, colour codes, smart quotes, links,
+//! margins and boxes.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while, take_while_m_n, take_while1};
-use nom::character::complete::{char, line_ending, satisfy, space0};
+use nom::character::complete::{char, line_ending, space0};
 use nom::combinator::{opt, value};
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
@@ -33,11 +34,13 @@ enum Piece {
 
 impl<'a> Cleaned<'a> {
     pub fn new(raw: &'a str) -> Self {
-        let raw = without_margins(raw);
-        if raw.is_ascii() && memchr::memchr3(b'\\', b'&', 0x1b, raw.as_bytes()).is_none() {
+        let raw = [without_colours, without_box, without_margins, without_links]
+            .into_iter()
+            .fold(Cow::Borrowed(raw), |text, step| step(&text).map_or(text, Cow::Owned));
+        if raw.is_ascii() && memchr::memchr2(b'\\', b'&', raw.as_bytes()).is_none() {
             return Self { text: raw, quotes: Vec::new() };
         }
-        let special = |byte: u8| matches!(byte, b'\\' | b'&' | b'"' | 0x1b | 0x80..);
+        let special = |byte: u8| matches!(byte, b'\\' | b'&' | b'"' | 0x80..);
         let (mut text, mut quotes, mut rest) = (String::with_capacity(raw.len()), Vec::new(), &*raw);
         while let Some(plain) = rest.bytes().position(special) {
             text.push_str(&rest[..plain]);
@@ -66,11 +69,51 @@ impl<'a> Cleaned<'a> {
     }
 }
 
-/// The text without what a mail, a comment or a box puts before each line: `> `, `# `, `// ` or `│ `.
-fn without_margins(text: &str) -> Cow<'_, str> {
-    static MARGIN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\n[ \t]*(?:(?:>+|#|//|│|\|) )+").expect("a valid pattern"));
-    if text.trim_end().contains('\n') { MARGIN.replace_all(text, "\n") } else { text.into() }
+/// The text with the pattern replaced, or `None` if it does not hold it.
+fn replaced(text: &str, pattern: &Regex, replacement: &str) -> Option<String> {
+    match pattern.replace_all(text, replacement) {
+        Cow::Owned(changed) => Some(changed),
+        Cow::Borrowed(_) => None,
+    }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+/// Takes out `ESC[1;31m`, raw or as JSON and Go escape it.
+fn without_colours(text: &str) -> Option<String> {
+    static ESCAPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\+(?:u001[bB]|x1[bB]|033)\["));
+    let has_escaped = || ["1b[", "1B[", "033["].iter().any(|ending| text.contains(ending));
+    let unescaped = (text.contains('\\') && has_escaped()).then(|| replaced(text, &ESCAPED, "\x1b[")).flatten();
+    let text = unescaped.as_deref().unwrap_or(text);
+    // Line by line, so that a code that never ends swallows no more than its line.
+    let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+    text.contains('\x1b').then(|| lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Takes out the sides of a box such as k9s draws. A copy may have lost the line ends between them.
+fn without_box(text: &str) -> Option<String> {
+    static SIDES: LazyLock<Regex> = LazyLock::new(|| pattern(r" +[│┃║]\r?\n?[│┃║] | +[│┃║](?:\r?\n|$)| \|\r?\n\| "));
+    let may_have_sides = text.contains(" |\n| ") || !text.is_ascii() && text.contains(['│', '┃', '║']);
+    may_have_sides.then(|| replaced(text, &SIDES, "\n"))?
+}
+
+/// Takes out what a mail or a comment puts before each line: `> `, `# `, `// ` or `│ `.
+fn without_margins(text: &str) -> Option<String> {
+    static MARGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n[ \t]*(?:(?:>+|#|//|│|\|) )+"));
+    text.trim_end().contains('\n').then(|| replaced(text, &MARGIN, "\n"))?
+}
+
+/// Undoes the links that trackers and chats make of dotted names: `[a.io](http://a.io/)`, `<http://a.io|a.io>` and
+/// `[a.io|http://a.io/]`.
+fn without_links(text: &str) -> Option<String> {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        let (name, address) = ("([A-Za-z0-9./_=:-]+)", "https?://[A-Za-z0-9./_=:%-]+");
+        pattern(&format!(r"\[{name}\]\({address}\)|<{address}\|{name}>|\[{name}\|{address}\]"))
+    });
+    let may_have_links = text.contains("http") && ["](http", "<http", "|http"].iter().any(|start| text.contains(start));
+    may_have_links.then(|| replaced(text, &LINK, "$1$2$3"))?
 }
 
 fn link_closing_quotes(quotes: &mut [Quote]) {
@@ -84,9 +127,6 @@ fn link_closing_quotes(quotes: &mut [Quote]) {
 }
 
 fn next_piece(input: &str) -> (&str, Piece) {
-    if let Ok((rest, ())) = colour_code(input) {
-        return (rest, Piece::Nothing);
-    }
     let (rest, depth) = backslashes(input).unwrap_or((input, 0));
     let escape = if depth > 0 { escaped(rest).ok() } else { None };
     let (after, c) = match escape.or_else(|| entity(rest).ok()) {
@@ -103,13 +143,6 @@ fn next_piece(input: &str) -> (&str, Piece) {
         '\u{200b}' | '\u{feff}' => (after, Piece::Nothing),
         _ => (after, Piece::Char(c)),
     }
-}
-
-/// `ESC[1;31m`, raw or as JSON and Go escape it
-fn colour_code(input: &str) -> IResult<&str, ()> {
-    let escape = alt((tag("\x1b"), tag("\\u001b"), tag("\\x1b"), tag("\\033")));
-    let parameters = take_while_m_n(0, 32, |c: char| c.is_ascii_digit() || c == ';');
-    value((), (escape, char('['), parameters, satisfy(|c| c.is_ascii_alphabetic()))).parse(input)
 }
 
 /// `\\\`, perhaps with a line wrap after it

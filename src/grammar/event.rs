@@ -39,9 +39,12 @@ fn is_about_another_kind(text: &str) -> bool {
 /// `Scaled up replica set web-6d4cf56db6 from 0 to 2`. Older releases write `to 2`, or `to 2 from 1`.
 fn scaled(input: &str) -> IResult<&str, EventFact> {
     let direction = alt((value(true, phrase("up")), value(false, phrase("down"))));
-    let count = |word| preceded((phrase(word), multispace0), number);
-    (delimited(phrase("Scaled"), direction, phrase("replica set")), bare_name, opt(count("from")), count("to"))
-        .map(|(up, name, _, to)| EventFact::Scaled { replica_set: name.to_owned(), up, to })
+    let count = |word| opt(preceded((phrase(word), multispace0), number));
+    (delimited(phrase("Scaled"), direction, phrase("replica set")), bare_name, count("to"), count("from"))
+        .map(|(up, name, _, from)| EventFact::Scaled {
+            replica_set: name.to_owned(),
+            from_zero: up && from.unwrap_or(0) == 0,
+        })
         .parse(input)
 }
 
@@ -74,12 +77,13 @@ mod tests {
 
     #[test]
     fn scaling_is_read_in_each_wording() {
-        for (ending, up, to) in [
-            ("up replica set web-7d9 to 2", true, 2),
-            ("up replica set web-7d9 to 3 from 1", true, 3),
-            ("down replica set web-7d9 from 2 to 0", false, 0),
+        for (ending, from_zero) in [
+            ("up replica set web-7d9 to 2", true),
+            ("up replica set web-7d9 from 0 to 2", true),
+            ("up replica set web-7d9 to 3 from 1", false),
+            ("down replica set web-7d9 to 0", false),
         ] {
-            let expected = EventFact::Scaled { replica_set: "web-7d9".to_owned(), up, to };
+            let expected = EventFact::Scaled { replica_set: "web-7d9".to_owned(), from_zero };
             assert_eq!(event_fact("ScalingReplicaSet", &format!("Scaled {ending}"), None), Some(expected));
         }
     }

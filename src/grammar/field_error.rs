@@ -11,7 +11,7 @@ use nom::{IResult, Parser};
 use super::phrase::{
     bare_name, is_name_char, no_match, phrase, quoted_name, says, some_text, split_at_phrase, unwrapped,
 };
-use crate::model::{Rule, Violation};
+use crate::model::{Problem, Rule, Violation};
 
 /// The start of an entry. Its text runs from there to the start of the next.
 pub enum Head<'a> {
@@ -22,8 +22,21 @@ pub enum Head<'a> {
     Field {
         provider: Option<String>,
         path: &'a str,
-        has_value: bool,
+        kind: Kind,
     },
+}
+
+/// What follows the path of a field entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// `Invalid value: <value>: <detail>`
+    Invalid,
+    /// `Required value: <detail>`
+    Required,
+    /// `Required value`, with nothing after it
+    RequiredAlone,
+    /// `Forbidden: <detail>`
+    Forbidden,
 }
 
 pub fn head(input: &str) -> IResult<&str, Head<'_>> {
@@ -40,22 +53,22 @@ pub fn head(input: &str) -> IResult<&str, Head<'_>> {
         unusable.map(|name| Head::Unusable(Some(name))),
         not_usable().map(|()| Head::Unusable(None)),
         (phrase("no access to scc/"), opt((wrapped(is_name_char), phrase(":"), opt(kind)))).map(|_| Head::Hint),
-        field.map(|(provider, path, has_value)| Head::Field { provider: provider.map(unwrapped), path, has_value }),
+        field.map(|(provider, path, kind)| Head::Field { provider: provider.map(unwrapped), path, kind }),
     ))
     .parse(input)
 }
 
 /// The head of an entry whose path was cut off by the start of a paste.
 pub fn pathless_head(input: &str) -> IResult<&str, Head<'_>> {
-    phrase("Invalid value:").map(|()| Head::Field { provider: None, path: "", has_value: true }).parse(input)
+    phrase("Invalid value:").map(|()| Head::Field { provider: None, path: "", kind: Kind::Invalid }).parse(input)
 }
 
-/// `Invalid value:`, and whether a value follows
-fn kind(input: &str) -> IResult<&str, bool> {
+fn kind(input: &str) -> IResult<&str, Kind> {
     alt((
-        value(true, (phrase("Invalid value"), opt(phrase(":")))),
-        value(false, (phrase("Required value"), opt(phrase(":")))),
-        value(false, phrase("Forbidden:")),
+        value(Kind::Invalid, (phrase("Invalid value"), opt(phrase(":")))),
+        value(Kind::Required, phrase("Required value:")),
+        value(Kind::RequiredAlone, phrase("Required value")),
+        value(Kind::Forbidden, phrase("Forbidden:")),
     ))
     .parse(input)
 }
@@ -185,9 +198,9 @@ fn split_value(text: &str) -> (&str, &str) {
 }
 
 /// The violation of a field entry, given the text after its head. A cut that hides the rule gives none.
-pub fn violation(provider: Option<String>, path: &str, has_value: bool, text: &str) -> Option<Violation> {
+pub fn violation(provider: Option<String>, path: &str, kind: Kind, text: &str) -> Option<Violation> {
     let path = unwrapped(path);
-    let (value, detail) = if has_value { split_value(text) } else { ("", text) };
+    let (value, detail) = if kind == Kind::Invalid { split_value(text) } else { ("", text) };
     let rule = classify(&path, text);
     if rule == Rule::VolumeType && detail.is_empty() && value.matches('"').count() < 2 {
         return None;
@@ -200,6 +213,40 @@ pub fn violation(provider: Option<String>, path: &str, has_value: bool, text: &s
         field: Some(path.trim_start_matches('.').to_owned()).filter(|path| !path.is_empty()),
         value: some_text(value.trim().trim_matches(['"', '\''])),
         detail: some_text(detail),
+        problem: problem(kind, value, detail),
+        values: values(rule, value, detail),
         ..Violation::new(rule)
     })
+}
+
+fn problem(kind: Kind, value: &str, detail: &str) -> Problem {
+    match kind {
+        Kind::Required | Kind::RequiredAlone => Problem::Unset,
+        Kind::Invalid if value.trim().trim_matches('"') == "null" => Problem::Unset,
+        Kind::Forbidden if says(detail, "may not be set") => Problem::Present,
+        Kind::Invalid | Kind::Forbidden => Problem::Value,
+    }
+}
+
+/// The refused values one by one, under the names that a pod's spec gives them.
+fn values(rule: Rule, value: &str, detail: &str) -> Vec<String> {
+    let value = unwrapped(value);
+    match rule {
+        // `999`, `[]int64{1000, 2000}` or `[1000,2000]`
+        Rule::RunAsUser | Rule::RunAsGroup | Rule::FsGroup | Rule::SupplementalGroups | Rule::HostPorts => {
+            let numbers = value.trim_start_matches("[]int64").split(|c: char| !c.is_ascii_digit());
+            numbers.filter(|number| !number.is_empty()).map(str::to_owned).collect()
+        }
+        Rule::Seccomp => {
+            let types =
+                [("unconfined", "Unconfined"), ("localhost/", "Localhost"), ("runtime/default", "RuntimeDefault")];
+            let named = types.into_iter().filter(|(profile, _)| phrase(profile)(detail).is_ok());
+            named.map(|(_, name)| name.to_owned()).collect()
+        }
+        Rule::Sysctls => detail.split('"').nth(1).map(unwrapped).into_iter().collect(),
+        Rule::CapabilitiesAdd | Rule::VolumeType | Rule::HostPath | Rule::Selinux => {
+            some_text(value.trim_matches(['"', '\''])).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
 }

@@ -9,13 +9,20 @@ mod clean;
 mod envelope;
 mod event;
 mod field_error;
+mod free_text;
 mod kubelet;
-mod others;
+mod limits;
 mod phrase;
+mod policy;
 mod psa;
+mod request;
 mod scc;
+mod service_account;
+mod site;
 #[cfg(test)]
 mod tests;
+mod webhook;
+mod wrapper;
 
 use std::ops::Range;
 
@@ -23,6 +30,7 @@ pub use anchor::may_hold_denial;
 use anchor::{Anchor, Hit};
 use clean::Cleaned;
 pub use event::event_fact;
+use site::{Parsed, Site};
 
 use crate::model::Refusal;
 
@@ -56,41 +64,6 @@ pub struct Scan<'a> {
     pub found: Vec<(Refusal, Range<usize>)>,
 }
 
-/// What an anchor's parser is given.
-struct Site<'a> {
-    /// The cleaned text, up to where this message must have ended.
-    text: &'a str,
-    /// Where the text that no earlier message took begins.
-    floor: usize,
-    anchor: Range<usize>,
-}
-
-impl<'a> Site<'a> {
-    /// How far back a parser may look. It keeps the time linear, and is above any name or log header.
-    const MAX_LOOK_BACK: usize = 512;
-
-    fn before(&self) -> &'a str {
-        let from = self.text.ceil_char_boundary(self.anchor.start.saturating_sub(Self::MAX_LOOK_BACK));
-        &self.text[from.max(self.floor)..self.anchor.start]
-    }
-
-    fn anchored(&self) -> &'a str {
-        &self.text[self.anchor.start..]
-    }
-
-    fn after(&self) -> &'a str {
-        &self.text[self.anchor.end..]
-    }
-
-    /// From the anchor to where a parser stopped and left `rest`.
-    fn span_to(&self, rest: &str) -> Range<usize> {
-        self.anchor.start..self.text.len() - rest.len()
-    }
-}
-
-/// A message's body and where it lies.
-type Parsed = Option<(Refusal, Range<usize>)>;
-
 /// What earlier anchors of the same text say about later messages.
 #[derive(Default)]
 struct Preamble {
@@ -98,14 +71,27 @@ struct Preamble {
     envelope: Option<Range<usize>>,
     /// The end of the last phrase that says that what follows refused nothing.
     disclaimer: Option<usize>,
+    /// The end of the last phrase with which SCC admission logs an error that it goes on after.
+    logged_error: Option<usize>,
     /// The last phrase that says that an `exec` was refused.
     exec: Option<Range<usize>>,
     audit_annotation: bool,
     relabelling: Option<psa::Relabelling>,
 }
 
-/// A disclaimer covers a message that starts this soon after it.
-const DISCLAIMER_REACH: usize = 400;
+impl Preamble {
+    /// A disclaimer covers a message that starts this soon after it.
+    const DISCLAIMER_REACH: usize = 400;
+
+    /// Whether the message that starts here is known to have refused nothing. Each disclaimer covers one message.
+    fn disclaims(&mut self, text: &str, start: usize) -> bool {
+        // A line that ends in a closing quote is a whole record, and its disclaimer ends with it.
+        let covers =
+            |end: usize| start <= end + Self::DISCLAIMER_REACH && !text[end.min(start)..start].contains("\"\n");
+        let was_only_logged = self.logged_error.take().is_some_and(|end| adjoins(text, end, start));
+        self.disclaimer.take().is_some_and(covers) || was_only_logged
+    }
+}
 
 pub fn scan(text: &str) -> Scan<'_> {
     let cleaned = Cleaned::new(text);
@@ -128,15 +114,14 @@ pub fn scan(text: &str) -> Scan<'_> {
         let site = Site { text: &cleaned.text[..limit], floor, anchor: hit.span.clone() };
         let Some((mut refusal, mut span)) = read(hit, &site, enveloped.is_some(), &mut preamble) else { continue };
         if let Some(envelope) = enveloped.filter(|envelope| envelope.start >= floor) {
-            span.start = envelope::read(&Site { anchor: envelope, ..site }, &mut refusal);
+            span.start = envelope::read(&Site { anchor: envelope.start..span.start, ..site }, &mut refusal);
+        } else if hit.anchor.has_free_text() && refusal.name.is_none() {
+            wrapper::read(site.before(), &mut refusal);
         }
         floor = span.end;
-        refusal.exec = preamble.exec.take().is_some_and(|exec| adjoins(&cleaned.text, exec.end, span.start));
-        // A line that ends in a closing quote is a whole record, and its disclaimer ends with it.
-        let disclaims = |end: usize| {
-            span.start <= end + DISCLAIMER_REACH && !cleaned.text[end.min(span.start)..span.start].contains("\"\n")
-        };
-        if !preamble.disclaimer.take().is_some_and(disclaims) {
+        let is_exec = preamble.exec.take().is_some_and(|exec| adjoins(&cleaned.text, exec.end, span.start));
+        refusal.request = request::of(&refusal, is_exec);
+        if !preamble.disclaims(&cleaned.text, span.start) {
             refusal.message = phrase::one_line(&cleaned.text[span.clone()]);
             found.push((refusal, span));
         }
@@ -153,6 +138,7 @@ fn read(hit: &Hit, site: &Site, enveloped: bool, preamble: &mut Preamble) -> Par
     match hit.anchor {
         Anchor::Envelope => preamble.envelope = Some(hit.span.clone()),
         Anchor::Disclaimer => preamble.disclaimer = Some(hit.span.end),
+        Anchor::LoggedError => preamble.logged_error = Some(hit.span.end),
         Anchor::Exec => preamble.exec = Some(hit.span.clone()),
         Anchor::AuditAnnotation => preamble.audit_annotation = !psa::is_label_value(site.after()),
         Anchor::Relabelling => return psa::relabelling(site, &mut preamble.relabelling),
@@ -160,15 +146,18 @@ fn read(hit: &Hit, site: &Site, enveloped: bool, preamble: &mut Preamble) -> Par
         Anchor::WouldViolate => return psa::would_violate(site, preamble.audit_annotation),
         Anchor::Check => return psa::bare_checks(site, preamble.audit_annotation, preamble.relabelling.as_ref()),
         Anchor::InlineVolume => return psa::inline_volume(site),
+        Anchor::Alert => return psa::alert(site),
         Anchor::List(mechanism) => return Some(scc::list(site, mechanism)),
         Anchor::ListEntry => return scc::headless_list(site),
         Anchor::Sentence(mechanism, rule) => return scc::sentence(site, mechanism, rule, enveloped),
         Anchor::Kubelet(rule) => return kubelet::refusal(site, rule),
-        Anchor::Webhook => return others::webhook(site),
-        Anchor::Policy => return others::policy(site),
-        Anchor::Quota => return others::quota(site),
-        Anchor::LimitRange => return others::limit_range(site),
-        Anchor::ServiceAccount => return others::service_account(site, enveloped),
+        Anchor::Webhook => return webhook::denial(site),
+        Anchor::GatekeeperWarning => return webhook::gatekeeper_warning(site),
+        Anchor::Policy => return policy::verdict(site),
+        Anchor::PolicyAudit => return policy::audit_entry(site),
+        Anchor::Quota => return limits::quota(site),
+        Anchor::LimitRange => return limits::limit_range(site),
+        Anchor::ServiceAccount => return service_account::refusal(site, enveloped),
     }
     None
 }

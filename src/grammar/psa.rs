@@ -9,9 +9,10 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::phrase::{
-    bare_name, first_line, last_quoted, last_word, one_line, phrase, quoted_name, says, split_at_phrase, strip_closing,
+    bare_name, first_line, is_name_char, last_quoted, last_word, one_line, phrase, quoted_name, says, split_at_phrase,
+    strip_closing,
 };
-use super::{Parsed, Site};
+use super::site::{Parsed, Site};
 use crate::model::{Level, Mechanism, Mode, Refusal, Rule, Violation};
 
 #[derive(Clone)]
@@ -161,6 +162,7 @@ pub fn inline_volume(site: &Site) -> Parsed {
     let violation = Violation {
         field: Some("volumes".to_owned()),
         value: Some(driver.to_owned()),
+        values: vec!["csi".to_owned()],
         detail: Some(one_line(&site.text[site.span_to(rest)])),
         least_level: level.trim_end_matches('.').parse().ok(),
         ..Violation::new(Rule::VolumeType)
@@ -170,7 +172,22 @@ pub fn inline_volume(site: &Site) -> Parsed {
         resource: Some("pods".to_owned()),
         name: Some(pod.to_owned()).filter(|pod| !pod.is_empty()),
         violations: vec![violation],
+        csi_driver: Some(driver.to_owned()),
         ..refusal(mode, None)
     };
     Some((found, span))
+}
+
+/// `A workload (…) was created in namespace "shop" but it did not match the PodSecurity "restricted" profile`, which an
+/// alert says of audit findings. One that names no namespace, as the alert's own definition does, gives nothing.
+pub fn alert(site: &Site) -> Parsed {
+    let before = site.before();
+    let (lead, namespace) =
+        last_quoted(before).filter(|(_, name)| !name.is_empty() && name.chars().all(is_name_char))?;
+    strip_closing(lead, "in namespace")?;
+    let (rest, level) = terminated(quoted_name, phrase("profile")).parse(site.after()).ok()?;
+    let policy = level.parse().ok().map(|level| Policy { level, version: None });
+    let mut span = site.span_to(rest);
+    span.start -= before.len() - lead.rfind("A workload").unwrap_or(lead.len());
+    Some((Refusal { namespace: Some(namespace), ..refusal(Mode::Audit, policy) }, span))
 }

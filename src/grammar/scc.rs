@@ -7,11 +7,11 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::preceded;
 
-use super::field_error::{self, Head};
+use super::field_error::{self, Head, Kind};
 use super::phrase::{
     bare_name, first_line, has_ellipsis, one_line, phrase, quoted_name, says, split_at_phrase, strip_closing,
 };
-use super::{Parsed, Site};
+use super::site::{Parsed, Site};
 use crate::model::{Mechanism, Mode, Refusal, Rule, Violation};
 
 /// How far the next entry may be from the start of this one. The longest real entries print a Go struct.
@@ -120,7 +120,7 @@ fn entry_text(input: &str) -> (&str, End<'_>) {
 
 /// Where a last entry ends if no bracket says so, and whether it is whole.
 fn open_end<'a>(head: &Head, text: &'a str) -> (&'a str, bool) {
-    if matches!(head, Head::Unusable(_)) {
+    if matches!(head, Head::Unusable(_) | Head::Field { kind: Kind::RequiredAlone, .. }) {
         return ("", true);
     }
     let ranges = split_at_phrase(text, "ranges: [").and_then(|(_, rest)| Some(rest.split_once(']')?.1));
@@ -173,10 +173,10 @@ fn read_entries<'a>(input: &'a str, bracketed: bool, refusal: &mut Refusal) -> &
                 run_start = refusal.violations.len();
                 refusal.unusable_sccs.extend(name);
             }
-            Head::Hint => {}
-            Head::Field { provider, path, has_value } => {
+            Head::Hint => refusal.fits_old_default_scc = true,
+            Head::Field { provider, path, kind } => {
                 let text = text.trim_end().trim_end_matches(',');
-                refusal.violations.extend(field_error::violation(provider, path, has_value, text));
+                refusal.violations.extend(field_error::violation(provider, path, kind, text));
             }
         }
         let End::Next(next_rest, next_head) = end else { break after };
@@ -249,7 +249,9 @@ pub fn sentence(site: &Site, mechanism: Mechanism, rule: Option<Rule>, enveloped
         let name = preceded(opt(phrase(":")), quoted_name.or(bare_name.map(str::to_owned)));
         Some({ name }.parse(split_at_phrase(text, words)?.1).ok()?.1)
     });
-    let violations = rule.map(|rule| Violation { field, detail: Some(one_line(text)), ..Violation::new(rule) });
+    let annotations = Vec::from_iter(field.clone());
+    let violations =
+        rule.map(|rule| Violation { field, annotations, detail: Some(one_line(text)), ..Violation::new(rule) });
     let mut refusal = Refusal { namespace, ..Refusal::new(mechanism, Mode::Enforce) };
     refusal.violations.extend(violations);
     refusal.truncated = strip_closing(text, "…").is_some();

@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 
 use super::{may_hold_denial, parse};
 use crate::model::checks::CHECKS;
-use crate::model::{Level, Mechanism, Mode, Refusal, Rule, sorted_rules};
+use crate::model::{Level, Mechanism, Mode, Problem, ReasonKind, Refusal, Request, Rule, sorted_rules};
 
 /// Each line is what a message must give, a tab, and the message.
 const CASES: &str = include_str!("cases.tsv");
@@ -135,6 +135,121 @@ fn a_line_may_belong_to_the_message_before_it_or_not() {
     assert_eq!(outline(&format!("{trial}\"context canceled\"\n{denial}")), "psa host_pid");
 }
 
+const HOOK: &str = r#"admission webhook "guard" denied the request:"#;
+const HOST_PID: &str = r#"violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
+
+#[test]
+fn a_client_or_the_hook_may_name_the_object_of_a_denial() {
+    let patched = "Resource: \"apps/v1, Resource=deployments\", GroupVersionKind: \"apps/v1, Kind=Deployment\"\n\
+                   Name: \"web\", Namespace: \"shop\"\nfor: \"a.yaml\": error when patching \"a.yaml\":";
+    for (before, after, expected) in [
+        (r#"UPGRADE FAILED: cannot patch "web" with kind DaemonSet:"#, "no", "DaemonSet web -"),
+        ("server-side apply failed for object shop/web apps/v1, Kind=Deployment:", "no", "Deployment web shop"),
+        (patched, "no", "Deployment web shop"),
+        (r#"error: deployments.apps "web" could not be patched:"#, "no", "deployments web -"),
+        ("Deployment/shop/web dry-run failed (Forbidden):", "no", "Deployment web shop"),
+        ("Deployment/shop/web dry-run failed, reason: Forbidden, error:", "no", "Deployment web shop"),
+        ("", "\n\nresource Job/shop/load was blocked due to the following policies", "Job load shop"),
+        ("", "\n\npolicy Pod/shop/ for resource violation:", "pods - shop"),
+        (r#"error when creating "web.yaml":"#, "no", "- - -"),
+    ] {
+        let found = only(&format!("{before} {HOOK} {after}"));
+        let parts = [found.resource, found.name, found.namespace].map(|part| part.unwrap_or("-".to_owned()));
+        assert_eq!(parts.join(" "), expected, "{before} {after}");
+    }
+}
+
+#[test]
+fn a_reason_has_its_kind_and_its_own_words() {
+    use ReasonKind::*;
+    let hook = |text| format!("{HOOK} {text}");
+    let policy = |text| format!("ValidatingAdmissionPolicy 'p' with binding 'b' denied request: {text}");
+    let low = "minimum memory usage per Container is 128Mi, but request is 32Mi";
+    let high = "maximum cpu usage per Pod is 2, but limit is 4";
+    let unset = "maximum cpu usage per Pod is 2.  No limit is specified";
+    for (text, kind, quote) in [
+        (
+            hook("it is refused.\nViolations details: {\"ports\"}\nBye"),
+            RuleBroken,
+            "it is refused. Violations details: {\"ports\"}",
+        ),
+        (hook("[a] one\n[b] two\n[2026-01-05] a log line"), RuleBroken, "[a] one [b] two"),
+        (hook("no root. Received status: Status(code=400)"), RuleBroken, "no root"),
+        (policy("failed expression: a"), RuleBroken, "failed expression: a"),
+        (
+            policy("expression 'a' resulted in error: no such key"),
+            PolicyFailed,
+            "expression 'a' resulted in error: no such key",
+        ),
+        ("exceeded quota: q, requested: pods=1".to_owned(), QuotaExceeded, "requested: pods=1"),
+        ("failed quota: q: must specify cpu for: a".to_owned(), ResourcesUnset, "must specify cpu for: a"),
+        ("status unknown for quota: q, resources: pods".to_owned(), QuotaNotReady, "resources: pods"),
+        ("insufficient quota to consume: pods".to_owned(), QuotaMissing, "insufficient quota to consume: pods"),
+        (low.to_owned(), BelowMinimum, low),
+        (high.to_owned(), AboveMaximum, high),
+        (unset.to_owned(), ResourcesUnset, unset),
+        (format!("pods \"a\" is forbidden: [{low}, {high}]"), OutsideLimitRange, &format!("{low}, {high}")),
+    ] {
+        let reason = only(&text).reason.unwrap();
+        assert_eq!((reason.kind, &*reason.quote), (kind, quote), "{text}");
+    }
+}
+
+#[test]
+fn the_blanked_end_of_a_name_is_dropped() {
+    for (name, expected) in [
+        ("disk-agent-...", Some("disk-agent-")),
+        ("web-6d4cf56db6-x7…", Some("web-6d4cf56db6-")),
+        ("web-xxxxxxxxxx-XXXXX", Some("web-")),
+        ("web-<pod-id>", Some("web-")),
+        ("web-*****", Some("web-")),
+        ("<pod-name>", None),
+        ("xxx-web", Some("xxx-web")),
+    ] {
+        assert_eq!(only(&format!("pods \"{name}\" is forbidden: {HOST_PID}")).pod(), expected, "{name}");
+    }
+}
+
+#[test]
+fn the_body_is_the_same_whatever_the_pod() {
+    for body in [HOST_PID, "maximum cpu usage per Pod is 2, but limit is 4"] {
+        assert_eq!(only(&format!("Error creating: pods \"web-x7k2p\" is\n  forbidden: {body}")).body(), body);
+    }
+}
+
+#[test]
+fn a_persons_request_is_told_from_a_workloads() {
+    let request = |pod: &str, container: &str| {
+        let check = format!("privileged (container \"{container}\" must not set securityContext.privileged=true)");
+        only(&format!("pods \"{pod}\" is forbidden: violates PodSecurity \"baseline:latest\": {check}")).request
+    };
+    assert_eq!(request("web-0", "debugger-m4x7t"), Request::DebugContainer);
+    assert_eq!(request("node-debugger-worker-m4x7t", "debugger"), Request::DebugNode);
+    assert_eq!(request("worker-debug-m4x7t", "container-00"), Request::DebugNode);
+    assert_eq!(request("web-debug", "debugger"), Request::Create);
+}
+
+#[test]
+fn a_violation_says_what_is_wrong_and_with_which_values() {
+    let psa = |check| format!("violates PodSecurity \"restricted:latest\": {check}");
+    let scc = |entry| format!("unable to validate against any security context constraint: [{entry}]");
+    let seccomp = "metadata.annotations[seccomp.security.alpha.kubernetes.io/pod]: Forbidden:";
+    for (text, problem, values) in [
+        (psa(r#"runAsNonRoot != true (pod or container "a""#), Problem::Unset, ""),
+        (psa(r#"runAsNonRoot != true (container "a""#), Problem::NotStated, ""),
+        (psa("runAsNonRoot != true (pod must not set securityContext.runAsNonRoot=false)"), Problem::Value, ""),
+        (psa(r#"restricted volume types (volume "a" uses restricted volume type "nfs")"#), Problem::Value, "nfs"),
+        (scc("fsGroup: Invalid value: []int64{7, 8}: 7 is not an allowed group".to_owned()), Problem::Value, "7 8"),
+        (scc(format!("{seccomp} seccomp may not be set")), Problem::Present, ""),
+        (scc(format!("{seccomp} unconfined is not an allowed seccomp profile")), Problem::Value, "Unconfined"),
+        ("container has runAsNonRoot and image will run as root".to_owned(), Problem::ImageUserIsRoot, ""),
+        ("container has runAsNonRoot and image has non-numeric user (app)".to_owned(), Problem::ImageUserIsName, ""),
+    ] {
+        let violation = only(&text).violations.remove(0);
+        assert_eq!((violation.problem, &*violation.values.join(" ")), (problem, values), "{text}");
+    }
+}
+
 /// Checks as upstream prints them, with `@` for the containers.
 const PSA_PARTS: &[(&str, Rule)] = &[
     (
@@ -212,6 +327,11 @@ fn disguised(text: &str, way: usize, width: usize) -> String {
         4 => text.replace('"', "”"),
         5 => format!("\x1b[1;31m{}\x1b[0m", text.replace(": ", ":\x1b[0m ")),
         6 => format!("> {}", textwrap::fill(text, width).replace('\n', "\n> ")),
+        7 | 8 => {
+            let lines =
+                text.as_bytes().chunks(width).map(|line| format!("│ {:width$} │", String::from_utf8_lossy(line)));
+            lines.collect::<Vec<_>>().join(if way == 7 { "\n" } else { "" })
+        }
         _ => text.as_bytes().chunks(width).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\r\n"),
     }
 }
@@ -220,7 +340,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(400) })]
 
     #[test]
-    fn generated_messages_parse_back_to_their_parts(made in messages(), way in 0..10_usize, width in 40..160_usize) {
+    fn generated_messages_parse_back_to_their_parts(made in messages(), way in 0..12_usize, width in 40..160_usize) {
         let text = disguised(&made.text, way, width);
         let found = only(&text);
         let containers: std::collections::BTreeSet<_> = found.violations.iter().filter_map(|found| found.container.clone()).collect();

@@ -27,7 +27,7 @@ pub fn decide(case: &Case, all: &[Case]) -> Decision {
         decision(Outcome::Warned, format!("mode {}", case.mode))
     } else if case.folded_namespace().is_some_and(|namespace| provokes_denials(&namespace)) {
         decision(Outcome::Expected, "a test namespace that provokes denials")
-    } else if case.sightings().all(|seen| seen.refusal.exec) {
+    } else if case.sightings().all(|seen| seen.refusal.request == crate::model::Request::Exec) {
         decision(Outcome::Unknown, "an exec was refused, not a pod")
     } else if case.mechanism == Mechanism::Kubelet {
         on_the_node(case)

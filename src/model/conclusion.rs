@@ -1,6 +1,6 @@
 //! What denylens concludes about a breakage.
 
-use super::vocabulary;
+use super::vocabulary::vocabulary;
 
 vocabulary! { "snake_case",
     /// How a breakage ended. When generated namespaces fold into one breakage, the latest variant here wins.

@@ -9,8 +9,8 @@ pub enum EventFact {
     PodCreated { pod: String },
     /// A controller did not get its pod. The reason may be a denial, or wording that denylens does not know.
     PodNotCreated,
-    /// A Deployment changed how many pods one of its ReplicaSets wants.
-    Scaled { replica_set: String, up: bool, to: u64 },
+    /// A Deployment changed how many pods one of its ReplicaSets wants. A rollout starts by scaling one from zero.
+    Scaled { replica_set: String, from_zero: bool },
     /// The kubelet started a container.
     ContainerStarted { container: Option<String> },
 }

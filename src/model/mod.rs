@@ -22,6 +22,7 @@ pub use conclusion::*;
 pub use event_fact::EventFact;
 pub use job_type::JobType;
 pub use object_kind::ObjectKind;
+pub(crate) use refusal::{Problem, Reason, ReasonKind, Request};
 pub use refusal::{Refusal, Violation};
 pub use security::*;
 pub use vocabulary::plain_words;

@@ -1,6 +1,6 @@
 //! What one denial message says.
 
-use super::{Level, Mechanism, Mode, Rule, sorted_rules};
+use super::security::{Level, Mechanism, Mode, Rule, sorted_rules};
 
 /// One denial message, taken apart. It holds only what the text itself says.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,8 +30,74 @@ pub struct Refusal {
     pub truncated: bool,
     /// The message alone, without escapes, colour codes or the text around it.
     pub message: String,
-    /// An `exec` or `attach` was refused, not the creation of a pod.
-    pub(crate) exec: bool,
+    /// Where the message's body starts, after the words that name the refused object.
+    pub(crate) body_start: usize,
+    pub(crate) request: Request,
+    /// Why it was refused, for the mechanisms that have no rules.
+    pub(crate) reason: Option<Reason>,
+    /// The message says that the SCC `restricted`, which everyone could use before 4.11, would have admitted the pod.
+    pub(crate) fits_old_default_scc: bool,
+    /// The CSI driver whose inline volumes need a looser level than the namespace has.
+    pub(crate) csi_driver: Option<String>,
+}
+
+/// What was asked of the API server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Request {
+    /// To create or change a pod or a workload.
+    Create,
+    /// An `exec` or `attach` into a running pod.
+    Exec,
+    /// To add a debug container to a running pod.
+    DebugContainer,
+    /// To create the pod through which `oc debug node` or `kubectl debug node` reaches a node.
+    DebugNode,
+}
+
+/// Why a webhook, a policy, a quota or service account admission refused.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Reason {
+    pub kind: ReasonKind,
+    /// The refuser's own words, to be quoted.
+    pub quote: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ReasonKind {
+    /// A webhook's or a policy's rule is broken.
+    RuleBroken,
+    /// A policy could not be evaluated, and refuses in that case.
+    PolicyFailed,
+    QuotaExceeded,
+    /// A new quota has not yet counted what is in use.
+    QuotaNotReady,
+    /// The pod's priority class or the like needs a quota that covers it.
+    QuotaMissing,
+    /// Requests or limits must be set, and are not.
+    ResourcesUnset,
+    BelowMinimum,
+    AboveMaximum,
+    /// A LimitRange's ratio is broken, or several of its bounds are.
+    OutsideLimitRange,
+    AccountMissing,
+    TokenMissing,
+}
+
+/// What is wrong with a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Problem {
+    /// It is not set, or not to the value that is required.
+    Unset,
+    /// Its value is not allowed.
+    Value,
+    /// It may not be set at all.
+    Present,
+    /// The pod sets no user, and the image's is root.
+    ImageUserIsRoot,
+    /// The pod sets no user, and the image's is a name, which the kubelet cannot tell from root.
+    ImageUserIsName,
+    /// The message is cut off, or gives no detail.
+    NotStated,
 }
 
 /// One broken rule, for one container or field.
@@ -54,6 +120,13 @@ pub struct Violation {
     pub least_level: Option<Level>,
     /// The message did not name `provider` here; it was the only usable SCC named nearby.
     pub provider_inferred: bool,
+    pub(crate) problem: Problem,
+    /// The refused values one by one: ids, capabilities, volume types, ports, sysctls or seccomp profile types.
+    pub(crate) values: Vec<String>,
+    /// The volumes that the message names.
+    pub(crate) volumes: Vec<String>,
+    /// The keys of the annotations that the message names.
+    pub(crate) annotations: Vec<String>,
 }
 
 impl Refusal {
@@ -71,8 +144,17 @@ impl Refusal {
             unusable_sccs: Vec::new(),
             truncated: false,
             message: String::new(),
-            exec: false,
+            body_start: 0,
+            request: Request::Create,
+            reason: None,
+            fits_old_default_scc: false,
+            csi_driver: None,
         }
+    }
+
+    /// A refusal by a mechanism that has no rules.
+    pub(crate) fn without_rules(mechanism: Mechanism, denied_by: Option<String>, reason: Option<Reason>) -> Self {
+        Self { denied_by, reason, ..Self::new(mechanism, Mode::Enforce) }
     }
 
     /// The broken rules, sorted by name and without repeats.
@@ -87,7 +169,7 @@ impl Refusal {
 
     /// The message without its envelope, which differs between attempts by the pod's name.
     pub(crate) fn body(&self) -> &str {
-        self.message.split_once(" is forbidden: ").map_or(&self.message, |(_, body)| body)
+        self.message.get(self.body_start..).unwrap_or(&self.message).trim_start()
     }
 }
 
@@ -102,6 +184,10 @@ impl Violation {
             detail: None,
             least_level: None,
             provider_inferred: false,
+            problem: Problem::Value,
+            values: Vec::new(),
+            volumes: Vec::new(),
+            annotations: Vec::new(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The terms of pod security: what refuses, how strictly, and by which rule.
 
-use super::vocabulary;
+use super::vocabulary::vocabulary;
 
 vocabulary! { "snake_case",
     /// What refused the pod.

@@ -13,7 +13,7 @@ use crate::grammar::phrase::{
     unwrapped,
 };
 use crate::model::checks::{BASELINE_CAPABILITIES, CHECKS, Check};
-use crate::model::{Level, Refusal, Rule, Violation};
+use crate::model::{Level, Problem, Refusal, Rule, Violation};
 
 /// Reads as many checks as there are into `refusal`, and returns the text after the last.
 pub fn read<'a>(list: &'a str, refusal: &mut Refusal) -> &'a str {
@@ -101,8 +101,8 @@ fn unknown_reason(input: &str, expected: bool, needs_detail: bool) -> IResult<&s
     let words = take_while_m_n(2, 80, |c: char| c.is_ascii_alphanumeric() || " =!-_./".contains(c));
     let (rest, new) = preceded(multispace0, recognize((satisfy(|c| c.is_ascii_alphabetic()), words))).parse(input)?;
     let on_a_later_line = input[..input.len() - input.trim_start().len()].contains('\n');
-    let plausible =
-        rest.starts_with('(') || !needs_detail && ends_reason(rest) && !on_a_later_line && !is_cut_reason(new);
+    let plausible = rest.starts_with('(') && new.ends_with(' ')
+        || !needs_detail && ends_reason(rest) && !on_a_later_line && !is_cut_reason(new);
     if expected && plausible { Ok((rest, new)) } else { no_match(input) }
 }
 
@@ -188,6 +188,10 @@ fn add_clause(reason: &str, detail: &str, closed: bool, refusal: &mut Refusal) {
                 value: (!values.is_empty()).then(|| values.join(", ")),
                 detail: some_text(clipped(detail)),
                 least_level,
+                problem: problem(detail, predicate),
+                volumes: volumes(detail),
+                annotations: annotation_keys(predicate),
+                values,
                 ..Violation::new(rule)
             };
             let each = containers.iter().map(|name| Violation { container: Some(name.clone()), ..violation.clone() });
@@ -195,6 +199,28 @@ fn add_clause(reason: &str, detail: &str, closed: bool, refusal: &mut Refusal) {
             if each.is_empty() { refusal.violations.push(violation) } else { refusal.violations.extend(each) }
         }
     }
+}
+
+fn problem(detail: &str, predicate: &str) -> Problem {
+    // Only an unset field is said to be missing from the `pod or container`.
+    if phrase("must set")(predicate).is_ok() || phrase("pod or")(detail).is_ok() {
+        Problem::Unset
+    } else if predicate.trim().len() < "must not".len() {
+        Problem::NotStated
+    } else {
+        Problem::Value
+    }
+}
+
+/// The names in `volumes "a", "b" use …`
+fn volumes(detail: &str) -> Vec<String> {
+    preceded((phrase("volume"), opt(phrase("s"))), quoted_names).parse(detail).unwrap_or_default().1
+}
+
+/// The keys in `container.apparmor.security.beta.kubernetes.io/web="unconfined"`, which stand before `="`.
+fn annotation_keys(predicate: &str) -> Vec<String> {
+    let keys = clipped(predicate).split([' ', '"', '(']).filter_map(|word| word.strip_suffix('='));
+    keys.filter(|key| key.contains(".kubernetes.io/")).map(str::to_owned).collect()
 }
 
 /// Each container's violation repeats the detail, so both are bounded to keep the result linear in the message.

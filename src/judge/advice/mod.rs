@@ -27,7 +27,7 @@ pub fn summary(facts: &Facts, cause: Option<Cause>) -> String {
     let named = refusal.level.map(|level| level.to_string()).or(refusal.denied_by.clone());
     let verb = if refusal.mode == Mode::Enforce { "refused" } else { "objected to" };
     let object = match refusal.resource.as_deref() {
-        _ if refusal.exec => "an exec into the pod",
+        _ if refusal.request == crate::model::Request::Exec => "an exec into the pod",
         Some("pods") | None => "the pod",
         Some(_) => "the request",
     };
