@@ -25,6 +25,8 @@
 //!
 //! `docs/architecture.md` says what each stage does and may import.
 
+mod admission;
+mod advice;
 mod check;
 mod cli;
 mod detect;

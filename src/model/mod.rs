@@ -11,6 +11,7 @@ pub mod names;
 mod object_kind;
 pub mod payload;
 pub mod platform;
+pub mod pod;
 pub mod record;
 mod refusal;
 pub mod rows;

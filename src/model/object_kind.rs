@@ -1,8 +1,20 @@
 //! The kinds of Kubernetes object that denylens knows by name.
 
 /// A kind of object. Its name here is its `kind` in the API.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[derive(strum::EnumString, strum::IntoStaticStr, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(ascii_case_insensitive)]
 pub enum ObjectKind {
     Pod,
@@ -75,7 +87,14 @@ impl ObjectKind {
     pub fn is_controller(self) -> bool {
         matches!(
             self,
-            ReplicaSet | Deployment | DaemonSet | StatefulSet | Job | CronJob | ReplicationController | DeploymentConfig
+            ReplicaSet
+                | Deployment
+                | DaemonSet
+                | StatefulSet
+                | Job
+                | CronJob
+                | ReplicationController
+                | DeploymentConfig
         )
     }
 

@@ -1,0 +1,114 @@
+//! A namespace as admission sees it: its Pod Security labels, its ranges of ids, and its exemptions.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use crate::model::Level;
+
+pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
+pub const SYNC_LABEL: &str = "security.openshift.io/scc.podSecurityLabelSync";
+const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
+const MCS: &str = "openshift.io/sa.scc.mcs";
+const GROUPS: &str = "openshift.io/sa.scc.supplemental-groups";
+
+const WITHOUT_SCCS: [&str; 6] =
+    ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Namespace {
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    /// It was read from a cluster, so what it lacks is really missing. A manifest is yet to get its ranges.
+    pub live: bool,
+}
+
+pub type Ids = RangeInclusive<i64>;
+
+/// What a namespace gives to the SCCs that leave ids and the SELinux level open.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Allocation {
+    pub users: Ids,
+    pub groups: Vec<Ids>,
+    pub mcs: String,
+}
+
+impl Allocation {
+    /// Clusters hand out blocks of this size, from `FIRST_ID` up.
+    const BLOCK: i64 = 10_000;
+    pub const FIRST_ID: i64 = 1_000_000_000;
+
+    pub fn typical() -> Self {
+        Self::around(1_000_650_000, "s0:c26,c0")
+    }
+
+    /// The block that holds `id`.
+    pub fn around(id: i64, mcs: &str) -> Self {
+        let first = id - id % Self::BLOCK;
+        let users = first..=first.saturating_add(Self::BLOCK - 1);
+        Self { groups: vec![users.clone()], users, mcs: mcs.to_owned() }
+    }
+}
+
+impl Namespace {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).map(String::as_str)
+    }
+
+    /// The level of the label `pod-security.kubernetes.io/<mode>`. One that is misspelt acts as `restricted`.
+    pub fn level(&self, mode: &str) -> Option<Level> {
+        self.label(&format!("pod-security.kubernetes.io/{mode}")).map(|level| match level {
+            "privileged" => Level::Privileged,
+            "baseline" => Level::Baseline,
+            _ => Level::Restricted,
+        })
+    }
+
+    /// The minor version of Kubernetes that the enforced level is pinned to.
+    pub fn enforced_version(&self) -> Option<u32> {
+        self.label("pod-security.kubernetes.io/enforce-version")?.strip_prefix("v1.")?.parse().ok()
+    }
+
+    pub fn skips_sccs(&self) -> bool {
+        WITHOUT_SCCS.contains(&self.name.as_str())
+            || matches!(self.label("openshift.io/run-level"), Some("0" | "1"))
+            || self.label("security.openshift.io/disable-securitycontextconstraints") == Some("true")
+    }
+
+    /// Whether the cluster has yet to choose its ranges. The allocator skips a namespace that has a UID range.
+    pub fn awaits_allocation(&self) -> bool {
+        !self.live && !self.annotations.contains_key(UID_RANGE)
+    }
+
+    /// The ranges in its annotations, or a phrase that completes "the namespace …".
+    pub fn allocation(&self) -> Result<Allocation, String> {
+        let annotation = |key| self.annotations.get(key).ok_or_else(|| format!("lacks the annotation {key}"));
+        let malformed = |key| format!("has an empty or malformed annotation {key}");
+        let (users, mcs) = (annotation(UID_RANGE)?, annotation(MCS)?);
+        let users = block(users).ok_or_else(|| malformed(UID_RANGE))?;
+        let groups = match self.annotations.get(GROUPS) {
+            Some(blocks) => blocks.split(',').map(block).collect::<Option<_>>().ok_or_else(|| malformed(GROUPS))?,
+            None => vec![users.clone()],
+        };
+        if mcs.is_empty() { Err(malformed(MCS)) } else { Ok(Allocation { users, groups, mcs: mcs.clone() }) }
+    }
+
+    /// This namespace after `manifest` is applied to it. Labels and annotations that the manifest omits stay.
+    pub fn updated(&self, manifest: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.labels.extend(manifest.labels.clone());
+        merged.annotations.extend(manifest.annotations.clone());
+        merged
+    }
+}
+
+/// `START/SIZE` or `START-END`
+fn block(text: &str) -> Option<Ids> {
+    let (first, second) = text.split_once(['/', '-'])?;
+    let (first, second) = (i64::from(first.parse::<u32>().ok()?), i64::from(second.parse::<u32>().ok()?));
+    Some(first..=if text.contains('/') { first + second - 1 } else { second })
+}
