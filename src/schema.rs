@@ -1,64 +1,27 @@
-//! The store's tables, and rows to Arrow batches and back.
+//! The store's tables as Arrow schemas, and rows to Arrow batches and back.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use arrow::array::RecordBatch;
+use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::model::record::{Column, Record, Type};
-use crate::model::rows::*;
-
-/// Tables that share a key and are written together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TableGroup {
-    Runs,
-    /// A payload's images, which any of its runs may bring.
-    Images,
-    /// What the release controller says about a payload.
-    Releases,
-}
-
-pub struct Table {
-    pub name: &'static str,
-    pub family: TableGroup,
-    pub description: &'static str,
-    /// The first is the family's key.
-    pub columns: &'static [Column],
-}
-
-const fn table<T: Record>(name: &'static str, family: TableGroup) -> Table {
-    Table { name, family, description: T::DESCRIPTION, columns: T::COLUMNS }
-}
-
-/// The first table of a family has a row for each of its keys.
-pub static TABLES: [Table; 13] = [
-    table::<Run>("runs", TableGroup::Runs),
-    table::<Breakage>("breakages", TableGroup::Runs),
-    table::<Explanation>("explanations", TableGroup::Runs),
-    table::<Denial>("denials", TableGroup::Runs),
-    table::<Violation>("violations", TableGroup::Runs),
-    table::<Condition>("conditions", TableGroup::Runs),
-    table::<Event>("events", TableGroup::Runs),
-    table::<Namespace>("namespaces", TableGroup::Runs),
-    table::<Artifact>("artifacts", TableGroup::Runs),
-    table::<Image>("images", TableGroup::Images),
-    table::<Payload>("payloads", TableGroup::Releases),
-    table::<PayloadJob>("payload_jobs", TableGroup::Releases),
-    table::<PullRequest>("pull_requests", TableGroup::Releases),
-];
+pub use crate::model::rows::TABLES;
+use crate::model::rows::{PayloadRows, RunRows};
+use crate::model::table::TableWriter;
+pub use crate::model::table::{Table, TableGroup};
 
 impl TableGroup {
-    pub const ALL: [Self; 3] = [Self::Runs, Self::Images, Self::Releases];
-
     pub fn tables(self) -> impl Iterator<Item = &'static Table> + Send {
-        TABLES.iter().filter(move |table| table.family == self)
+        TABLES.iter().filter(move |table| table.group == self)
     }
 
+    /// The table that has a row for each of the group's keys.
     pub fn lead(self) -> &'static Table {
-        self.tables().next().expect("every family has a table")
+        self.tables().next().expect("every group has a table")
     }
 }
 
@@ -72,42 +35,25 @@ impl Table {
     }
 }
 
-/// The rows of one key in every table of its family, in the order of [`TABLES`].
+/// The rows of one key in every table of its group, in the order of [`TABLES`].
 pub struct Entry {
-    pub family: TableGroup,
+    pub group: TableGroup,
     pub key: String,
     pub batches: Vec<RecordBatch>,
 }
 
 impl Entry {
     /// The run's entry, and its payload's if it brought the images.
-    pub fn of_run(rows: &RunRows) -> Result<(Self, Option<Self>)> {
-        let batches = vec![
-            to_batch(std::slice::from_ref(&rows.run))?,
-            to_batch(&rows.breakages)?,
-            to_batch(&rows.explanations)?,
-            to_batch(&rows.denials)?,
-            to_batch(&rows.violations)?,
-            to_batch(&rows.conditions)?,
-            to_batch(&rows.events)?,
-            to_batch(&rows.namespaces)?,
-            to_batch(&rows.artifacts)?,
-        ];
-        let images = match rows.images.first() {
-            Some(image) => Some(Self {
-                family: TableGroup::Images,
-                key: image.payload.clone(),
-                batches: vec![to_batch(&rows.images)?],
-            }),
-            None => None,
-        };
-        Ok((Self { family: TableGroup::Runs, key: rows.run.run_id.clone(), batches }, images))
+    pub fn of_run(rows: &RunRows) -> Result<Vec<Self>> {
+        let mut batches = GroupedBatches::default();
+        rows.write_to(&mut batches)?;
+        Ok(batches.into_entries())
     }
 
-    pub fn of_payload(rows: &PayloadRows) -> Result<Self> {
-        let batches =
-            vec![to_batch(std::slice::from_ref(&rows.payload))?, to_batch(&rows.jobs)?, to_batch(&rows.pull_requests)?];
-        Ok(Self { family: TableGroup::Releases, key: rows.payload.payload.clone(), batches })
+    pub fn of_payload(rows: &PayloadRows) -> Result<Vec<Self>> {
+        let mut batches = GroupedBatches::default();
+        rows.write_to(&mut batches)?;
+        Ok(batches.into_entries())
     }
 
     pub fn bytes(&self) -> usize {
@@ -115,7 +61,28 @@ impl Entry {
     }
 }
 
-/// Every column is nullable, so that a later format can add some.
+#[derive(Default)]
+struct GroupedBatches(BTreeMap<TableGroup, Vec<RecordBatch>>);
+
+impl TableWriter for GroupedBatches {
+    fn write<T: Record>(&mut self, group: TableGroup, rows: &[T]) -> Result<()> {
+        self.0.entry(group).or_default().push(to_batch(rows)?);
+        Ok(())
+    }
+}
+
+impl GroupedBatches {
+    /// One entry for each group whose first table has rows.
+    fn into_entries(self) -> Vec<Entry> {
+        let entry = |(group, batches): (TableGroup, Vec<RecordBatch>)| {
+            let key = batches.first()?.column(0).as_string::<i32>().iter().next()??.to_owned();
+            Some(Entry { group, key, batches })
+        };
+        self.0.into_iter().filter_map(entry).collect()
+    }
+}
+
+/// Every column is nullable, because older files lack some.
 fn fields(columns: &[Column]) -> Fields {
     columns.iter().map(|column| Field::new(column.sql_name(), data_type(column.kind), true)).collect()
 }

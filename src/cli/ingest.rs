@@ -5,9 +5,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{Common, Network, Words, flatten, parse_time};
 use super::exit::Exit;
+use super::ingest_notes::{failure, failure_lines, warning_lines};
 use super::output::Output;
 use super::terminal::tell;
-use crate::ingest::{self, Fate, Options, Progress, Summary};
+use crate::ingest::{self, Options, Progress, RunStatus, Summary};
 use crate::model::{ArtifactKind, KeptEvents, Time};
 use crate::query::{Selection, Session, Settings};
 use crate::report::wording::count;
@@ -40,7 +41,8 @@ pub struct Args {
     /// Only the newest N finished runs of each job, or payloads of each stream
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
     last: Option<u32>,
-    /// Also fetch these of remote runs: intervals, junit, must-gather, logs, audit
+    /// Also fetch these of remote runs: intervals, junit, must-gather, logs, audit, workloads. Without `workloads`, they
+    /// are fetched for the newest run of each job and for runs with a denial
     #[arg(long, value_parser = parse_with, value_name = "LIST")]
     with: Vec<Words<ArtifactKind>>,
     /// The events to keep: those of workloads with a breakage, warnings too, or all
@@ -67,9 +69,8 @@ fn parse_with(list: &str) -> Result<Words<ArtifactKind>, String> {
     }
     let heavy =
         |word: &str| word.trim().replace('_', "-").parse().ok().filter(|kind| ArtifactKind::HEAVY.contains(kind));
-    let parse = |word| {
-        heavy(word).ok_or_else(|| format!("{word} is not one of intervals, junit, must-gather, logs, audit, all"))
-    };
+    let choices = ArtifactKind::HEAVY.map(<&str>::from).join(", ");
+    let parse = |word| heavy(word).ok_or_else(|| format!("{word} is not one of {choices}, all"));
     list.split(',').map(parse).collect::<Result<_, _>>().map(Words)
 }
 
@@ -101,7 +102,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     };
     let summary = fetch(&store, &args.sources, &options, &args.network, args.quiet).await?;
     let exit = report_failures(&summary);
-    let is_silent = exit == Exit::Failed || args.quiet && output.is_for_people();
+    let is_silent = (exit == Exit::Failed || args.quiet) && output.is_for_people();
     match if is_silent { Ok(()) } else { show(&summary, &store, output).await } {
         // Whether anyone reads the summary must not hide that runs are missing.
         Err(error) if !super::output::is_closed_pipe(&error) => Err(error),
@@ -128,14 +129,13 @@ async fn fetch(
     }
     let progress = |event| match event {
         Progress::Found(runs) => {
-            bar.set_length(runs as u64);
+            bar.set_length(bar.length().unwrap_or(0) + runs as u64);
             bar.set_style(
                 ProgressStyle::with_template("{spinner} {pos}/{len} runs {wide_bar} {elapsed}, {eta} left")
                     .expect("a valid template"),
             );
         }
         Progress::Done => bar.inc(1),
-        Progress::Warning(warning) => bar.suspend(|| tell(&format!("warning: {warning}"))),
     };
     let stop = async {
         interruption().await;
@@ -147,7 +147,9 @@ async fn fetch(
     };
     let summary = ingest::ingest(store, network.gcs()?, &sources, options, &progress, stop).await;
     bar.finish_and_clear();
-    summary
+    let summary = summary?;
+    warning_lines(&summary.warnings).iter().for_each(|line| tell(&format!("warning: {line}")));
+    Ok(summary)
 }
 
 /// Completes on Ctrl-C, or on the signal with which CI systems and `timeout` stop a job.
@@ -166,12 +168,12 @@ async fn interruption() {
 
 /// Names what failed. It is a failure of the whole only if nothing worked and trying again will not help.
 fn report_failures(summary: &Summary) -> Exit {
-    let failed: Vec<_> = summary.runs.iter().filter(|run| run.status == Fate::Failed).collect();
-    failed.iter().for_each(|run| tell(&format!("denylens: {}", failure(run))));
+    let failed: Vec<_> = summary.runs.iter().filter(|run| run.status == RunStatus::Failed).collect();
+    failure_lines(&failed).iter().for_each(|line| tell(&format!("denylens: {line}")));
     if summary.interrupted {
         tell(&format!(
             "denylens: interrupted; {} stored, and the same command reads the rest",
-            count(summary.count(Fate::Read), "run")
+            count(summary.count(RunStatus::Read), "run")
         ));
         Exit::Incomplete
     } else if failed.is_empty() {
@@ -192,17 +194,20 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
         output.records(&summary.runs)?;
         return output.finish();
     }
-    let read: Vec<_> = summary.runs.iter().filter(|run| run.status == Fate::Read).collect();
+    let read: Vec<_> = summary.runs.iter().filter(|run| run.status == RunStatus::Read).collect();
     let unknown = read.iter().filter(|run| run.observed == Some(false)).count();
     let mut parts =
         vec![format!("Read {} ({} observed, {unknown} unknown)", count(read.len(), "run"), read.len() - unknown)];
-    let others =
-        [(Fate::AlreadyStored, "already stored"), (Fate::Unfinished, "not finished yet"), (Fate::Failed, "failed")];
+    let others = [
+        (RunStatus::AlreadyStored, "already stored"),
+        (RunStatus::Unfinished, "not finished yet"),
+        (RunStatus::Failed, "failed"),
+    ];
     parts.extend(
         others
             .into_iter()
-            .filter(|(fate, _)| summary.count(*fate) > 0)
-            .map(|(fate, words)| format!("{} {words}", summary.count(fate))),
+            .filter(|(status, _)| summary.count(*status) > 0)
+            .map(|(status, phrase)| format!("{} {phrase}", summary.count(status))),
     );
     parts.extend((summary.payloads > 0).then(|| count(summary.payloads, "payload")));
     output.text(&crate::text::terminal(&format!("{}. The store is {}.\n", parts.join(", "), store.name())))?;
@@ -247,11 +252,11 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
 
 /// Ingests one run that a command was given, and returns its id.
 pub async fn fetch_one(store: &Store, source: &str, network: &Network) -> Result<String> {
-    if matches!(locate::parse(source)?, locate::Source::Jobs { .. } | locate::Source::Release { .. }) {
+    if !matches!(locate::parse(source)?, locate::Source::Run(_) | locate::Source::Path(_)) {
         bail!("{source} names many runs; give the URL of one, or `denylens ingest` it first");
     }
     match &fetch_all(store, source, network).await?.runs[..] {
-        [run] if run.status == Fate::Unfinished => bail!("{source} has not finished; try again when it has"),
+        [run] if run.status == RunStatus::Unfinished => bail!("{source} has not finished; try again when it has"),
         [ingest::RunReport { run_id: Some(run_id), .. }] => Ok(run_id.clone()),
         runs => bail!("{source} holds {}; name one of them", count(runs.len(), "run")),
     }
@@ -259,25 +264,11 @@ pub async fn fetch_one(store: &Store, source: &str, network: &Network) -> Result
 
 /// Ingests a source that a command was given, and fails unless all of it is stored.
 pub async fn fetch_all(store: &Store, source: &str, network: &Network) -> Result<Summary> {
-    let options = Options {
-        since: None,
-        until: None,
-        last: None,
-        with: Vec::new(),
-        kept_events: KeptEvents::Breakages,
-        force: false,
-        shard: (1, 1),
-        concurrency: network.concurrency,
-    };
+    let options = Options { concurrency: network.concurrency, ..Options::default() };
     let summary = fetch(store, &[source.to_owned()], &options, network, false).await?;
-    match summary.runs.iter().find(|run| run.status == Fate::Failed) {
+    match summary.runs.iter().find(|run| run.status == RunStatus::Failed) {
         Some(run) => bail!("{}", failure(run)),
         None if summary.interrupted => bail!("interrupted"),
         None => Ok(summary),
     }
-}
-
-fn failure(run: &ingest::RunReport) -> String {
-    let problem = run.problem.as_deref().unwrap_or_default();
-    if problem.contains(&run.source) { problem.to_owned() } else { format!("{}: {problem}", run.source) }
 }

@@ -10,6 +10,7 @@ mod explain;
 mod flakes;
 mod format;
 mod ingest;
+mod ingest_notes;
 mod manual;
 mod output;
 mod paragraphs;

@@ -24,7 +24,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Merge small files, and remove those that nothing uses. Ingest does this too, when enough is due
+    /// Merge small files, give older ones today's columns, and remove those that nothing uses
     #[command(
         after_help = "Examples:\n  denylens store compact\n  denylens store compact --retention 0s    only while nothing else reads the store"
     )]
@@ -78,20 +78,7 @@ record! {
 pub async fn run(args: Args, common: &Common) -> Result<()> {
     let (store, mut output) = (common.store()?, Output::open(common)?);
     let done = match args.command {
-        Command::Compact { retention } => {
-            let before = store.snapshot().await?.segments.len();
-            let after = store.compact().await?.segments.len();
-            let retention = retention
-                .map(|retention| TimeDelta::from_std(retention.min(Duration::from_secs(1 << 30))))
-                .transpose()?;
-            let removed = store.clean(retention.unwrap_or(RETENTION)).await?;
-            let merged = if after < before {
-                format!("Merged {before} segments into {after}")
-            } else {
-                "Nothing to merge".to_owned()
-            };
-            format!("{merged}; removed {}.", count(removed, "unused file"))
-        }
+        Command::Compact { retention } => compact(&store, retention).await?,
         Command::Verify => verify(&store).await?,
         Command::Export { folder } => format!(
             "Wrote {} to {}.",
@@ -100,7 +87,7 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
         ),
         Command::Forget { damaged: true, .. } => {
             let dropped = store.forget_damaged().await?;
-            let of_runs = dropped.iter().filter(|segment| segment.family == TableGroup::Runs);
+            let of_runs = dropped.iter().filter(|segment| segment.group() == Some(TableGroup::Runs));
             let runs = of_runs.map(Segment::lead_rows).sum::<u64>();
             format!("Dropped {} with {}.", count(dropped.len(), "damaged segment"), count(runs, "run"))
         }
@@ -122,6 +109,19 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     });
     output.records(&sizes.collect::<Vec<_>>())?;
     output.finish()
+}
+
+async fn compact(store: &Store, retention: Option<Duration>) -> Result<String> {
+    let before = store.snapshot().await?;
+    let after = store.compact().await?;
+    let retention = retention.map(|retention| TimeDelta::from_std(retention.min(Duration::from_secs(1 << 30))));
+    let removed = store.clean(retention.transpose()?.unwrap_or(RETENTION)).await?;
+    let merged = match (before.segments.len(), after.segments.len()) {
+        (before, after) if after < before => format!("Merged {before} segments into {after}"),
+        _ if after.version > before.version => "Gave the older files today's columns".to_owned(),
+        _ => "Nothing to merge".to_owned(),
+    };
+    Ok(format!("{merged}; removed {}.", count(removed, "unused file")))
 }
 
 async fn verify(store: &Store) -> Result<String> {

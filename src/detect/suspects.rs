@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::Rule;
-use crate::model::job::platform_in;
 use crate::model::platform::Home;
 use crate::model::record::record;
 use crate::model::rows::{Image, PullRequest};
+use crate::model::variants::platform_in;
 
 /// What decides which pods are admitted: the API server and its configuration, the label syncer, the feature gates,
 /// and what applies the manifests.

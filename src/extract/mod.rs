@@ -144,7 +144,7 @@ impl Extractor {
         let result = format::check_content(&mut window).and_then(|()| match prow::File::at(path, &self.layout) {
             Some(file) => {
                 self.collector.contents.recognised = true;
-                prow::read(file, window.whole(limits::MAX_RECORD_BYTES)?, &mut self.evidence)
+                prow::read(file, path, window.whole(limits::MAX_RECORD_BYTES)?, &mut self.evidence)
             }
             None => format::read(&mut window, &mut self.collector),
         });

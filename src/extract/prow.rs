@@ -1,5 +1,8 @@
 //! The files in which Prow and ci-operator describe a run. Their place in the run, not their content, says which is which.
 
+use std::io::{BufRead, BufReader, Read};
+
+use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -8,11 +11,27 @@ use super::layout::{Layout, file_name};
 use super::release::repo_of;
 use crate::model::Time;
 use crate::model::evidence::{Evidence, ImageList, PayloadImage, ProwFacts};
+use crate::model::variants::Variants;
 
 pub const STARTED: &str = "started.json";
 pub const FINISHED: &str = "finished.json";
 pub const PROW_JOB: &str = "prowjob.json";
-pub const RELEASE_IMAGES: &str = "artifacts/release/artifacts/release-images-latest";
+/// The list of runs in an aggregator's JUnit file is about 22 MB.
+const MAX_RUN_LIST_BYTES: u64 = 256 << 20;
+
+/// Where ci-operator puts the image lists of the releases that a job of this name may have imported.
+pub fn release_images(job: &str) -> Vec<String> {
+    let named = Some(Variants::of(job).architecture).filter(|architecture| !["amd64", "multi"].contains(architecture));
+    let multi = ["-multi-", "-heterogeneous"].iter().any(|part| format!("{job}-").contains(part)).then_some("multi");
+    let names = named.into_iter().chain(multi).map(|architecture| format!("{architecture}-latest"));
+    let path = |name| format!("artifacts/release/artifacts/release-images-{name}");
+    names.chain(["latest".to_owned()]).map(path).collect()
+}
+
+/// `arm64` for a path that ends in `release-images-arm64-latest`.
+fn architecture_of_images(path: &str) -> Option<&str> {
+    path.trim_end_matches(".gz").rsplit_once("release-images-")?.1.strip_suffix("-latest")
+}
 
 pub(super) enum File {
     Started,
@@ -30,15 +49,22 @@ impl File {
             (FINISHED, _) if layout.is_prow_run() => Self::Finished,
             (PROW_JOB, _) if layout.is_prow_run() => Self::ProwJob,
             (_, "release-images-latest") => Self::Images,
+            _ if architecture_of_images(path).is_some() => Self::Images,
             (_, "releaseinfo.json") => Self::ReleaseInfo,
             _ => return None,
         })
     }
 }
 
-pub(super) fn read(file: File, json: &[u8], evidence: &mut Evidence) -> Result<(), Damage> {
+pub(super) fn read(file: File, path: &str, json: &[u8], evidence: &mut Evidence) -> Result<(), Damage> {
     match (file, &mut evidence.prow) {
-        (File::Images, _) => evidence.release = Some(images(serde_json::from_slice(json)?)),
+        (File::Images, _) => {
+            let list = images(serde_json::from_slice(json)?);
+            match architecture_of_images(path) {
+                Some(architecture) => drop(evidence.releases_by_architecture.insert(architecture.to_owned(), list)),
+                None => evidence.release = Some(list),
+            }
+        }
         (File::ReleaseInfo, _) if evidence.release.is_none() => {
             evidence.release = Some(images(serde_json::from_slice::<ReleaseInfo>(json)?.references));
         }
@@ -62,7 +88,7 @@ pub(super) fn read(file: File, json: &[u8], evidence: &mut Evidence) -> Result<(
 }
 
 /// The time in a `finished.json`.
-pub fn finished_at(file: &mut dyn std::io::Read) -> Option<Time> {
+pub fn finished_at(file: &mut dyn Read) -> Option<Time> {
     seconds(&serde_json::from_reader(super::decode::as_utf8(super::decode::Decoded::new(file, 1 << 20))).ok()?)
 }
 
@@ -76,20 +102,25 @@ fn prow_job(job: &Value, facts: &mut ProwFacts) {
     let time = |value: &Value| value.as_str().and_then(|time| time.parse().ok());
     let (metadata, spec, status) = (&job["metadata"], &job["spec"], &job["status"]);
     let note = |name: &str| text(&metadata["annotations"][format!("release.openshift.io/{name}")]);
-    let variables = spec["pod_spec"]["containers"][0]["env"].as_array().into_iter().flatten();
-    let pull_specs = variables.filter_map(|variable| {
-        let name =
-            variable["name"].as_str().filter(|name| name.starts_with("RELEASE_IMAGE_") && name.ends_with("LATEST"));
-        Some(name.and(variable["value"].as_str())?.rsplit(':').next()?.to_owned())
-    });
+    let variables = spec["pod_spec"]["containers"][0]["env"].as_array().map_or(&[][..], Vec::as_slice);
+    let mut pull_specs: Vec<_> = variables
+        .iter()
+        .filter_map(|variable| {
+            let architecture = variable["name"].as_str()?.strip_prefix("RELEASE_IMAGE_")?.strip_suffix("LATEST")?;
+            Some((architecture, variable["value"].as_str()?.rsplit(':').next()?))
+        })
+        .collect();
+    // Beside another architecture's release, the plain one is amd64's, which only the build uses.
+    pull_specs.sort_by_key(|(architecture, _)| architecture.is_empty());
     facts.versions = note("tag")
         .into_iter()
         .chain(text(&metadata["labels"]["release.openshift.io/payload"]))
-        .chain(pull_specs)
+        .chain(pull_specs.into_iter().map(|(_, tag)| tag.to_owned()))
         .collect();
     (facts.upgrade_from, facts.architecture) = (note("from-tag"), note("architecture"));
     (facts.job, facts.job_type, facts.url) = (text(&spec["job"]), text(&spec["type"]), text(&status["url"]));
     facts.build_id = text(&status["build_id"]).or(text(&metadata["labels"]["prow.k8s.io/build-id"]));
+    facts.cloud = text(&metadata["labels"]["ci-operator.openshift.io/cloud"]);
     facts.started_at = facts.started_at.or(time(&status["startTime"]));
     facts.finished_at = facts.finished_at.or(time(&status["completionTime"]));
     let state =
@@ -153,21 +184,14 @@ fn images(stream: ImageStream) -> ImageList {
     ImageList { version: stream.metadata.and_then(|metadata| metadata.name), images }
 }
 
-/// The Prow pages of an aggregator's children, from the YAML that its JUnit file quotes.
-pub fn aggregated_runs(junit: &mut dyn std::io::Read) -> Result<Vec<String>, impl std::error::Error + use<>> {
-    let mut text = super::decode::as_utf8(super::decode::Decoded::new(junit, u64::MAX));
-    let mut window = super::window::Window::new(&mut text, false);
-    let mut urls = std::collections::BTreeSet::new();
-    while let Some(len) = window.line(super::limits::MAX_RECORD_BYTES)? {
-        for after in String::from_utf8_lossy(&window.view()[..len]).split("humanurl:").skip(1) {
-            let url = after
-                .trim_start()
-                .trim_start_matches(['"', '\''])
-                .split(|c: char| c.is_whitespace() || "&<\"'".contains(c))
-                .next();
-            urls.extend(url.map(str::to_owned));
-        }
-        window.consume(len);
+/// The Prow pages of an aggregator's runs, from its YAML file or from the JUnit file that quotes such YAML.
+pub fn aggregated_runs(file: &mut dyn Read) -> std::io::Result<Vec<String>> {
+    let link = Regex::new(r#"(?i)humanurl:\s*(?:["']|&#3[49];|&quot;)?([^\s&"']+)"#).expect("a valid pattern");
+    let text = BufReader::new(super::decode::as_utf8(super::decode::Decoded::new(file, MAX_RUN_LIST_BYTES)));
+    let mut pages = std::collections::BTreeSet::new();
+    // The JUnit file is one line, so it is read one element at a time.
+    for element in text.split(b'<') {
+        pages.extend(link.captures_iter(&element?).map(|found| String::from_utf8_lossy(&found[1]).into_owned()));
     }
-    window.into_result().map(|()| urls.into_iter().collect())
+    Ok(pages.into_iter().collect())
 }

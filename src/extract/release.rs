@@ -4,8 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::payload;
 use crate::model::rows::{Payload, PayloadJob, PayloadRows, PullRequest};
+use crate::model::{Time, payload};
+
+/// What the release controller says about one payload.
+pub struct Description {
+    /// Its jobs have no `run_id` yet.
+    pub rows: PayloadRows,
+    /// When it was cut. Only a reply with a changelog says.
+    pub created: Option<Time>,
+}
 
 #[derive(Deserialize)]
 struct Stream {
@@ -33,6 +41,8 @@ type Jobs = Option<BTreeMap<String, Job>>;
 struct Results {
     blocking_jobs: Jobs,
     informing_jobs: Jobs,
+    /// They go on after the payload is accepted or rejected.
+    async_jobs: Jobs,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +57,13 @@ struct Job {
 #[serde(rename_all = "camelCase")]
 struct ChangeLog {
     from: Option<Named>,
+    to: Option<Dated>,
     updated_images: Option<Vec<UpdatedImage>>,
+}
+
+#[derive(Deserialize)]
+struct Dated {
+    created: Option<Time>,
 }
 
 #[derive(Deserialize)]
@@ -79,13 +95,18 @@ pub fn tags(reply: &[u8]) -> serde_json::Result<Vec<String>> {
     Ok(tags)
 }
 
-/// One payload. Its jobs have no `run_id` yet.
-pub fn payload(reply: &[u8]) -> serde_json::Result<PayloadRows> {
+pub fn latest_tag(reply: &[u8]) -> serde_json::Result<String> {
+    Ok(serde_json::from_slice::<Named>(reply)?.name)
+}
+
+pub fn payload(reply: &[u8]) -> serde_json::Result<Description> {
     let release: Release = serde_json::from_slice(reply)?;
     let (tag, results, changes) =
         (release.name, release.results.unwrap_or_default(), release.change_log_json.unwrap_or_default());
     let mut jobs = Vec::new();
-    for (blocking, listed) in [(true, results.blocking_jobs), (false, results.informing_jobs)] {
+    for (blocking, listed) in
+        [(true, results.blocking_jobs), (false, results.informing_jobs), (false, results.async_jobs)]
+    {
         for (name, job) in listed.into_iter().flatten() {
             let retried =
                 job.previous_attempt_urls.into_iter().flatten().map(|url| (Some("Failed".to_owned()), Some(url)));
@@ -116,5 +137,7 @@ pub fn payload(reply: &[u8]) -> serde_json::Result<PayloadRows> {
     }
     let previous_payload = changes.from.map(|from| from.name).filter(|name| !name.is_empty());
     let payload = Payload { stream: payload::stream(&tag), payload: tag, phase: release.phase, previous_payload };
-    Ok(PayloadRows { payload, jobs, pull_requests })
+    // A changelog that timed out has Go's zero time, which is in the year 1.
+    let created = changes.to.and_then(|to| to.created).filter(|time| time.timestamp() > 0);
+    Ok(Description { rows: PayloadRows { payload_jobs: jobs, pull_requests, ..PayloadRows::new(payload) }, created })
 }

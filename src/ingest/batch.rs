@@ -7,10 +7,9 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use tokio::time::Instant;
 
-use super::Progress;
-use super::read::Done;
-use super::refresh::Stored;
-use crate::model::ArtifactKind;
+use super::conclude::Done;
+use super::refresh::Reading;
+use super::summary::Warning;
 use crate::model::rows::PayloadRows;
 use crate::schema::{Entry, TableGroup, from_batches};
 use crate::store::{Keys, Precedence, Store, keys_of};
@@ -22,11 +21,10 @@ const MAX_AGE: Duration = Duration::from_secs(30);
 
 pub struct Batch<'a> {
     store: &'a Store,
-    progress: &'a (dyn Fn(Progress) + Sync),
     force: bool,
     entries: Vec<Entry>,
-    /// The `--with` kinds of each run.
-    runs: HashMap<String, Vec<ArtifactKind>>,
+    /// By run.
+    readings: HashMap<String, Reading>,
     bytes: usize,
     started: Option<Instant>,
     /// The payloads whose images this ingest has already offered.
@@ -34,29 +32,22 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(store: &'a Store, force: bool, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
-        Self {
-            store,
-            progress,
-            force,
-            entries: Vec::new(),
-            runs: HashMap::new(),
-            bytes: 0,
-            started: None,
-            with_images: HashSet::new(),
-        }
+    pub fn new(store: &'a Store, force: bool) -> Self {
+        let (entries, readings, with_images) = Default::default();
+        Self { store, force, entries, readings, bytes: 0, started: None, with_images }
     }
 
     pub fn add_run(&mut self, done: Done) {
-        self.runs.insert(done.run.run_id, done.run.read_with);
-        self.add(done.entry);
-        if let Some(images) = done.images.filter(|images| self.with_images.insert(images.key.clone())) {
-            self.add(images);
+        self.readings.insert(done.run.run_id.clone(), Reading::of(&done.run));
+        for entry in done.entries {
+            if entry.group != TableGroup::Images || self.with_images.insert(entry.key.clone()) {
+                self.add(entry);
+            }
         }
     }
 
     pub fn add_payload(&mut self, payload: &PayloadRows) -> Result<()> {
-        self.add(Entry::of_payload(payload)?);
+        Entry::of_payload(payload)?.into_iter().for_each(|entry| self.add(entry));
         Ok(())
     }
 
@@ -71,7 +62,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn is_due(&self) -> bool {
-        self.runs.len() >= MAX_RUNS
+        self.readings.len() >= MAX_RUNS
             || self.bytes >= MAX_BYTES
             || self.started.is_some_and(|started| started.elapsed() >= MAX_AGE)
     }
@@ -84,34 +75,33 @@ impl<'a> Batch<'a> {
         }
     }
 
-    pub async fn commit(&mut self) -> Result<()> {
+    /// Commits, and then tidies the store. If only that fails, it is a warning.
+    pub async fn commit(&mut self) -> Result<Option<Warning>> {
         let snapshot = self.store.add(&self.entries, self).await?;
-        tracing::debug!(runs = self.runs.len(), version = snapshot.version, "committed");
-        let was_empty = self.is_empty();
+        tracing::debug!(runs = self.readings.len(), version = snapshot.version, "committed");
+        if self.is_empty() {
+            return Ok(None);
+        }
         (self.bytes, self.started) = (0, None);
         self.entries.clear();
-        self.runs.clear();
-        if !was_empty && let Err(error) = self.store.tidy(snapshot).await {
-            (self.progress)(Progress::Warning(format!("the runs are stored, but the store was not tidied: {error:#}")));
-        }
-        Ok(())
+        self.readings.clear();
+        let warning =
+            |error| Warning::new(&self.store.name(), format!("the runs are stored, but tidying failed: {error:#}"));
+        Ok(self.store.tidy(snapshot).await.err().map(warning))
     }
 }
 
 /// Another writer may have stored the same run since this one looked.
 impl Precedence for Batch<'_> {
-    fn columns(&self, family: TableGroup) -> &'static [&'static str] {
-        if family == TableGroup::Runs { Stored::COLUMNS } else { &[] }
+    fn columns(&self, group: TableGroup) -> &'static [&'static str] {
+        if group == TableGroup::Runs { Reading::COLUMNS } else { &[] }
     }
 
-    fn stays(&self, family: TableGroup, stored: &[RecordBatch]) -> Result<Keys> {
-        Ok(match family {
+    fn stays(&self, group: TableGroup, stored: &[RecordBatch]) -> Result<Keys> {
+        Ok(match group {
             TableGroup::Runs => {
-                let stays = |run: &Stored| {
-                    let with = &self.runs[&run.run_id];
-                    run.covers(with) && (!self.force || run.exceeds(with))
-                };
-                from_batches::<Stored>(stored)?.into_iter().filter(stays).map(|run| run.run_id).collect()
+                let stays = |stored: &Reading| !self.readings[&stored.run_id].replaces(stored, self.force);
+                from_batches::<Reading>(stored)?.into_iter().filter(stays).map(|stored| stored.run_id).collect()
             }
             // A payload's images never change, but its phase and its jobs do.
             TableGroup::Images if !self.force => keys_of(stored),

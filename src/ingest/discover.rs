@@ -1,27 +1,27 @@
 //! From sources to the addresses of runs: listings, the time window, `--last`, aggregators and shards.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use chrono::TimeDelta;
 use futures::{StreamExt, stream};
-use url::Url;
 
-use super::refresh::Known;
+use super::aggregator;
+use super::options::Options;
+use super::payloads::{self, Stream};
+use super::refresh::StoredRuns;
 use super::remote::{explain, find_finished};
-use super::{Fate, Options, Summary};
-use crate::extract::{prow, release};
-use crate::model::rows::{PayloadJob, PayloadRows};
-use crate::model::{job, payload};
+use super::summary::Summary;
+use crate::model::job;
+use crate::model::rows::PayloadRows;
 use crate::source::gcs::{self, Gcs, Scope};
 use crate::source::http::Fault;
-use crate::source::locate::{self, LINKS, Source};
+use crate::source::locate::{LINKS, Source};
 use crate::source::{Place, RunAddress, local};
 use crate::store::{Snapshot, Store};
 
 /// Prow stops a run's pod after this, so a run that started earlier than this before `--since` finished before it.
 const MAX_RUN_LENGTH: TimeDelta = TimeDelta::hours(48);
-const AGGREGATED_JUNIT: &str = "junit-aggregated.xml";
 
 #[derive(Default)]
 pub struct Found {
@@ -33,6 +33,8 @@ pub struct Found {
 struct Search<'a> {
     gcs: &'a Gcs,
     options: &'a Options,
+    store: &'a Store,
+    snapshot: &'a Snapshot,
     summary: &'a mut Summary,
 }
 
@@ -43,25 +45,10 @@ pub async fn runs(
     (store, snapshot): (&Store, &Snapshot),
     summary: &mut Summary,
 ) -> Result<Found> {
-    let (mut search, mut found) = (Search { gcs, options, summary }, Found::default());
+    let (mut search, mut found) = (Search { gcs, options, store, snapshot, summary }, Found::default());
     for (name, source) in sources {
-        let listed = match source {
-            Source::Run(address) => Ok(vec![address.clone()]),
-            Source::Path(path) => local::runs(path),
-            Source::Jobs { bucket, folder, glob } => search.jobs(bucket, folder, glob).await,
-            Source::Release { api, stream, tag } => {
-                let result = search.release(api, stream, tag.as_deref(), &mut found).await;
-                result.map(|()| Vec::new())
-            }
-        };
-        match listed {
-            Ok(mut runs) => {
-                runs.retain(|address| search.may_be_in_window(address));
-                if let Some(last) = options.last {
-                    runs = search.newest(runs, last, (store, snapshot)).await?;
-                }
-                found.runs.extend(search.expand(runs).await.into_iter().flatten());
-            }
+        match search.list(source).await {
+            Ok(listed) => search.narrow_into(listed, &mut found).await?,
             Err(error) => search.summary.fail(None, name, &error),
         }
     }
@@ -75,6 +62,42 @@ pub async fn runs(
 }
 
 impl Search<'_> {
+    /// What one source names. An error is that source's alone.
+    async fn list(&mut self, source: &Source) -> Result<Found> {
+        let (gcs, mut listed) = (self.gcs, Found::default());
+        match source {
+            Source::Run(address) => listed.runs.push(address.clone()),
+            Source::Path(path) => listed.runs = local::runs(path)?,
+            Source::Jobs { bucket, folder, glob } => listed.runs = self.jobs(bucket, folder, glob).await?,
+            Source::Release { api, stream: name, tag: None } => {
+                listed.payloads = Stream { gcs, api, name }.payloads(self.options, self.summary).await?;
+            }
+            Source::Release { api, stream: name, tag: Some(tag) } => {
+                listed.payloads.push(Stream { gcs, api, name }.payload(tag, self.summary).await?);
+            }
+            Source::LatestPayload { api, stream: name, query } => {
+                listed.payloads.push(Stream { gcs, api, name }.latest(query.as_deref(), self.summary).await?);
+            }
+        }
+        Ok(listed)
+    }
+
+    /// Adds the listed runs that the options select, and the listed payloads with their runs.
+    async fn narrow_into(&mut self, Found { mut runs, payloads }: Found, found: &mut Found) -> Result<()> {
+        let (gcs, concurrency) = (self.gcs, self.options.concurrency);
+        runs.retain(|address| self.may_be_in_window(address));
+        if let Some(last) = self.options.last {
+            runs = self.newest(runs, last).await?;
+        }
+        found.runs.extend(aggregator::expand(gcs, runs, concurrency, self.summary).await.into_iter().flatten());
+        for mut payload in payloads {
+            found.runs.extend(payloads::link_runs(gcs, &mut payload, concurrency, self.summary).await);
+            payloads::restore_changelog(self.store, self.snapshot, &mut payload).await?;
+            found.payloads.push(payload);
+        }
+        Ok(())
+    }
+
     fn may_be_in_window(&self, address: &RunAddress) -> bool {
         let Some(scheduled) = address.build_id.as_deref().and_then(job::build_time) else { return true };
         self.options.since.is_none_or(|since| scheduled >= since - MAX_RUN_LENGTH)
@@ -148,13 +171,8 @@ impl Search<'_> {
     }
 
     /// The newest `last` finished runs of each job.
-    async fn newest(
-        &self,
-        runs: Vec<RunAddress>,
-        last: usize,
-        (store, snapshot): (&Store, &Snapshot),
-    ) -> Result<Vec<RunAddress>> {
-        let known = Known::load(store, snapshot, &runs).await?;
+    async fn newest(&self, runs: Vec<RunAddress>, last: usize) -> Result<Vec<RunAddress>> {
+        let stored = StoredRuns::load(self.store, self.snapshot, &runs).await?;
         let mut by_job: BTreeMap<_, Vec<RunAddress>> = BTreeMap::new();
         for address in runs {
             by_job.entry(address.job.clone().unwrap_or_else(|| address.to_string())).or_default().push(address);
@@ -166,7 +184,7 @@ impl Search<'_> {
                 let address = &runs[taken];
                 // A run that cannot be checked counts, so that reading it reports the fault.
                 let is_running = match &address.place {
-                    _ if address.run_id().is_some_and(|id| known.has(&id)) => false,
+                    _ if stored.reading_of(address).is_some() => false,
                     Place::Folder(folder) => !local::is_finished(folder),
                     _ => address.is_remote() && matches!(find_finished(self.gcs, address).await, Ok(None)),
                 };
@@ -178,115 +196,4 @@ impl Search<'_> {
         };
         Ok(stream::iter(by_job.into_values()).map(pick).buffered(self.options.concurrency).concat().await)
     }
-
-    /// For each address the run itself, or an aggregator's children.
-    async fn expand(&mut self, runs: Vec<RunAddress>) -> Vec<Vec<RunAddress>> {
-        let gcs = self.gcs;
-        let expand_one = async |address: RunAddress| match address.job.as_deref().is_some_and(job::is_aggregator) {
-            true => {
-                children(gcs, &address).await.map_err(|error| (address.clone(), Some(error)))?.ok_or((address, None))
-            }
-            false => Ok(vec![address]),
-        };
-        let expanded: Vec<_> = stream::iter(runs).map(expand_one).buffered(self.options.concurrency).collect().await;
-        let noted = expanded.into_iter().map(|result| {
-            result.unwrap_or_else(|(address, error)| {
-                match error {
-                    Some(error) => self.summary.fail(address.run_id(), &address, &error),
-                    None => self.summary.note(address.run_id(), &address, Fate::Unfinished),
-                }
-                Vec::new()
-            })
-        });
-        noted.collect()
-    }
-
-    /// Adds one payload, or those of a stream that are in the window.
-    async fn release(&mut self, api: &Url, stream: &str, tag: Option<&str>, found: &mut Found) -> Result<()> {
-        let (http, options) = (&self.gcs.http, self.options);
-        let url = |parts: &[&str]| {
-            let mut url = api.clone();
-            if let Ok(mut path) = url.path_segments_mut() {
-                path.pop_if_empty().push(stream).extend(parts);
-            }
-            url
-        };
-        let tags = match tag {
-            Some(tag) => vec![tag.to_owned()],
-            None => {
-                let Some(tags) = http.reply(&url(&["tags"]), None, release::tags).await? else {
-                    bail!("the release controller has no stream {stream}; its front page lists them");
-                };
-                let in_window = |time| {
-                    options.since.is_none_or(|since| time >= since) && options.until.is_none_or(|until| time < until)
-                };
-                tags.into_iter()
-                    .filter(|tag| payload::time(tag).is_none_or(in_window))
-                    .take(options.last.unwrap_or(usize::MAX))
-                    .collect()
-            }
-        };
-        // One at a time, because each changelog is costly for the controller.
-        for tag in tags {
-            let page = url(&["release", &tag]);
-            let reply = http.reply(&page, None, release::payload).await.map_err(anyhow::Error::from);
-            match reply.and_then(|rows| {
-                rows.ok_or_else(|| anyhow!("the release controller has no payload {tag}; old ones are pruned"))
-            }) {
-                Ok(rows) => self.add_payload(rows, found).await,
-                Err(error) => self.summary.fail(None, &page, &error),
-            }
-        }
-        Ok(())
-    }
-
-    async fn add_payload(&mut self, mut rows: PayloadRows, found: &mut Found) {
-        let (started, pending): (Vec<_>, Vec<_>) =
-            rows.jobs.into_iter().partition(|job| job.url.as_deref().and_then(remote_run).is_some());
-        let runs = self.expand(started.iter().filter_map(|job| remote_run(job.url.as_ref()?)).collect()).await;
-        rows.jobs = pending;
-        for (job, runs) in started.into_iter().zip(runs) {
-            let ids = if runs.is_empty() { vec![None] } else { runs.iter().map(RunAddress::run_id).collect() };
-            rows.jobs.extend(ids.into_iter().map(|run_id| PayloadJob { run_id, ..job.clone() }));
-            found.runs.extend(runs);
-        }
-        found.payloads.push(rows);
-    }
-}
-
-/// The run at a URL that an artifact or a server gave, which must not lead to this machine's files.
-fn remote_run(url: &str) -> Option<RunAddress> {
-    match locate::parse(url) {
-        Ok(Source::Run(address)) if address.is_remote() => Some(address),
-        _ => None,
-    }
-}
-
-/// The runs that an aggregator sums up, or `None` if it has not finished.
-async fn children(gcs: &Gcs, aggregator: &RunAddress) -> Result<Option<Vec<RunAddress>>> {
-    let mut urls = Vec::new();
-    if let Place::Folder(folder) = &aggregator.place {
-        for (_, path) in local::files(folder)?.iter().filter(|(name, _)| name.ends_with(AGGREGATED_JUNIT)) {
-            urls.extend(prow::aggregated_runs(&mut std::fs::File::open(path)?)?);
-        }
-    } else {
-        let Some((bucket, folder, _)) = find_finished(gcs, aggregator).await? else { return Ok(None) };
-        let files = gcs.list(&bucket, &folder, Scope { recursive: true, ..Scope::default() }).await?.files;
-        for name in files.iter().filter(|name| name.ends_with(AGGREGATED_JUNIT)) {
-            if let Some(mut body) = gcs.download(&bucket, &format!("{folder}/{name}")).await? {
-                urls.extend(tokio::task::spawn_blocking(move || prow::aggregated_runs(&mut body)).await??);
-            }
-        }
-    }
-    let beside = |child: RunAddress| {
-        let Place::Folder(folder) = &aggregator.place else { return child };
-        let copy =
-            child.job.as_ref().zip(child.build_id.as_ref()).map(|(job, id)| folder.join("../..").join(job).join(id));
-        let copy = copy.and_then(|copy| copy.canonicalize().ok());
-        RunAddress { place: copy.map_or(child.place, Place::Folder), ..child }
-    };
-    let mut seen = HashSet::new();
-    Ok(Some(
-        urls.iter().filter_map(|url| remote_run(url)).filter(|child| seen.insert(child.run_id())).map(beside).collect(),
-    ))
 }

@@ -7,34 +7,16 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use tokio::sync::Semaphore;
 
-use super::refresh::Request;
+use super::conclude::{Read, Window, conclude};
+use super::options::{Options, Request};
 use super::remote::RemoteRun;
-use super::{Options, damage_warnings};
 use crate::extract::layout::{self, Layout};
 use crate::extract::{Extractor, prow};
-use crate::judge::{Origin, judge};
+use crate::judge::Origin;
 use crate::model::evidence::Evidence;
-use crate::model::rows::Run;
-use crate::model::{ArtifactStatus, KeptEvents, Time, job};
-use crate::schema::Entry;
+use crate::model::{KeptEvents, Time, job};
 use crate::source::gcs::Gcs;
 use crate::source::{Place, RunAddress, local};
-
-pub enum Read {
-    Done(Box<Done>),
-    Unfinished,
-    OutsideWindow,
-}
-
-pub struct Done {
-    pub run: Run,
-    pub entry: Entry,
-    pub images: Option<Entry>,
-    pub breakages: usize,
-    pub warnings: Vec<String>,
-    /// An artifact that the stored run read whole, and this reading did not.
-    pub lost_artifact: Option<String>,
-}
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -75,11 +57,9 @@ impl Reader {
         }
         let origin = Origin { url: run.page(), ..origin };
         let extractor = run.gather(&request).await?;
-        self.compute(move || conclude(origin, &extractor.finish(), &request, window)).await
+        self.compute(move || conclude(origin, &extractor.finish(), window)).await
     }
 }
-
-type Window = (Option<Time>, Option<Time>);
 
 /// Whether a run both started and finished before `since`, which spares reading it.
 fn ended_before(since: Option<Time>, build_id: Option<&str>, finished_at: impl FnOnce() -> Option<Time>) -> bool {
@@ -104,7 +84,7 @@ fn read_local(place: &Place, origin: Origin, request: &Request, window: Window) 
         Place::Dump(path) => require_known(&origin.url, read_files(Some(path), request.kept_events)?)?,
         _ => require_known("standard input", read_files(None, request.kept_events)?)?,
     };
-    conclude(origin, &evidence, request, window)
+    conclude(origin, &evidence, window)
 }
 
 /// Reads a dump, or standard input.
@@ -158,41 +138,4 @@ fn require_known(name: &str, evidence: Evidence) -> Result<Evidence> {
             "{name} holds no denial and no kind of artifact that denylens knows ({first}); it reads events, Kubernetes objects, must-gathers, intervals, JUnit, logs and audit logs"
         ),
     }
-}
-
-fn conclude(origin: Origin, evidence: &Evidence, request: &Request, (since, until): Window) -> Result<Read> {
-    let rows = judge(origin, evidence);
-    let run = &rows.run;
-    let too_early = since.zip(run.finished_at.max(run.started_at)).is_some_and(|(since, end)| end < since);
-    if too_early
-        || until.zip(run.started_at).is_some_and(|(until, start)| start >= until)
-        || run.job.as_deref().is_some_and(job::is_aggregator)
-    {
-        return Ok(Read::OutsideWindow);
-    }
-    let whole: std::collections::HashSet<&str> = rows
-        .artifacts
-        .iter()
-        .filter(|artifact| artifact.status == ArtifactStatus::Ok)
-        .map(|artifact| artifact.path.trim_end_matches(".gz"))
-        .collect();
-    // Which members of an archive have rows depends on what the reader finds in them, so only a damaged one counts.
-    let is_lost = |path: &&String| {
-        !whole.contains(path.trim_end_matches(".gz"))
-            && (!path.contains('!') || rows.artifacts.iter().any(|artifact| artifact.path == **path))
-    };
-    let mut warnings = damage_warnings(&rows, &evidence.unrecognised);
-    if evidence.clusters.values().any(|cluster| cluster.cluster_ids.len() > 1) {
-        warnings.push("it holds dumps of several clusters, which were read as one; ingest each on its own".to_owned());
-    }
-    let (entry, images) = Entry::of_run(&rows)?;
-    let lost_artifact = request.must_have.iter().find(is_lost).cloned();
-    Ok(Read::Done(Box::new(Done {
-        entry,
-        images,
-        breakages: rows.breakages.len(),
-        warnings,
-        lost_artifact,
-        run: rows.run,
-    })))
 }

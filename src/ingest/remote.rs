@@ -6,8 +6,8 @@ use std::io::Seek;
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::try_join_all;
 
+use super::options::Request;
 use super::read::Reader;
-use super::refresh::Request;
 use crate::extract::layout::{self, Layout};
 use crate::extract::{Extractor, prow};
 
@@ -50,7 +50,7 @@ pub struct RemoteRun<'a> {
 pub fn explain(fault: Fault, bucket: &str) -> anyhow::Error {
     match fault {
         Fault::Closed(status) => anyhow!(
-            "the bucket {bucket} is closed to this caller (HTTP {status}); for a private bucket put an access token in DENYLENS_GCS_TOKEN"
+            "the bucket {bucket} is closed to this caller (HTTP {status}); for a private bucket put a current access token in DENYLENS_GCS_TOKEN"
         ),
         fault => fault.into(),
     }
@@ -149,7 +149,8 @@ impl<'a> RemoteRun<'a> {
         let mut extractor =
             Extractor::new(Layout::of_prow_run(paths.iter().map(String::as_str)), request.kept_events, false);
         extractor.read(prow::FINISHED, &mut self.finished);
-        let mut first: Vec<String> = [prow::STARTED, prow::PROW_JOB, prow::RELEASE_IMAGES].map(str::to_owned).into();
+        let mut first: Vec<String> = [prow::STARTED, prow::PROW_JOB].map(str::to_owned).into();
+        first.extend(prow::release_images(self.folder.rsplit('/').nth(1).unwrap_or_default()));
         first.extend(gathered(&ALWAYS));
         first.extend(request.with.contains(&ArtifactKind::Logs).then(|| "build-log.txt".to_owned()));
         first.extend(

@@ -11,6 +11,7 @@ mod kept;
 mod outcome;
 mod owner;
 mod run;
+mod setup;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ use workload::Families;
 
 use crate::model::evidence::{Cluster, Count, Evidence, Sighting, When};
 use crate::model::names::stable_name;
-use crate::model::rows::{Artifact, Breakage, Denial, Explanation, Image, RunRows, Violation};
+use crate::model::rows::{Artifact, Breakage, Denial, Explanation, Image, Run, RunRows, Violation};
 use crate::model::{Outcome, payload, sorted_rules};
 
 /// Stands in a signature for a namespace or a workload that no artifact names.
@@ -38,18 +39,8 @@ pub fn judge(origin: Origin, evidence: &Evidence) -> RunRows {
         bytes: read.bytes.map(saturating),
         problem: read.problem.clone(),
     });
-    let mut rows = RunRows {
-        artifacts: artifacts.collect(),
-        images: images(run.payload.as_deref(), evidence),
-        breakages: Vec::new(),
-        explanations: Vec::new(),
-        denials: Vec::new(),
-        violations: Vec::new(),
-        conditions: Vec::new(),
-        events: Vec::new(),
-        namespaces: Vec::new(),
-        run,
-    };
+    let (artifacts, images) = (artifacts.collect(), images(&run, evidence));
+    let mut rows = RunRows { artifacts, images, ..RunRows::new(run) };
     for (name, cluster) in &evidence.clusters {
         let families = Families::of(cluster);
         let cases = case::group(cluster, &families);
@@ -83,9 +74,10 @@ fn saturating(count: u64) -> i64 {
     count.try_into().unwrap_or(i64::MAX)
 }
 
-fn images(tag: Option<&str>, evidence: &Evidence) -> Vec<Image> {
+fn images(run: &Run, evidence: &Evidence) -> Vec<Image> {
+    let tag = run.payload.as_deref();
     let of_payload = |version: &str| payload::from_version(version) == tag;
-    let list = evidence.release.as_ref().filter(|list| list.version.as_deref().is_none_or(of_payload));
+    let list = run::image_list(run, evidence).filter(|list| list.version.as_deref().is_none_or(of_payload));
     let Some((tag, list)) = tag.zip(list) else { return Vec::new() };
     let rows = list.images.iter().map(|image| Image {
         payload: tag.to_owned(),
@@ -101,7 +93,7 @@ fn add_breakage(rows: &mut RunRows, cluster_name: &str, parts: &[&Case], all: &[
     // The part with the worst outcome speaks for the breakage.
     let judged = parts.iter().map(|case| (*case, outcome::decide(case, all)));
     let Some((case, decision)) = judged.rev().max_by_key(|(_, decision)| decision.outcome) else { return };
-    let owner = owner::find(case, evidence.release.as_ref());
+    let owner = owner::find(case, run::image_list(&rows.run, evidence));
     let facts = cause::Facts::new(case, &decision, &rows.run);
     let diagnosis = cause::diagnose(&facts);
     let (run_id, breakage_id) = (rows.run.run_id.clone(), format!("b{}", rows.breakages.len() + 1));

@@ -1,9 +1,10 @@
 //! The run's own row: its identity, its payload and its variants.
 
-use crate::model::evidence::{Evidence, ProwFacts};
-use crate::model::job::{self, Variants};
+use super::setup;
+use crate::model::evidence::{Evidence, ImageList, ProwFacts};
 use crate::model::rows::Run;
-use crate::model::{ArtifactKind, JobType, KeptEvents, READER_VERSION, payload};
+use crate::model::variants::Variants;
+use crate::model::{ArtifactKind, JobType, KeptEvents, READER_VERSION, job, payload};
 
 /// What is known of a run from where it was found and how it was asked for.
 #[derive(Debug, Clone, Default)]
@@ -22,12 +23,16 @@ pub fn describe(origin: Origin, evidence: &Evidence) -> Run {
     let (job, build_id) = (origin.job.or(prow.job.clone()), origin.build_id.or(prow.build_id.clone()));
     let history = evidence.clusters.values().map(|cluster| &cluster.history).find(|history| !history.is_empty());
     let versions: Vec<&str> = history.into_iter().flatten().map(|update| update.version.as_str()).collect();
-    let named_release = job.as_deref().and_then(|job| Variants::of(job, None).release);
-    let tag = payload_of(prow, evidence, &versions, named_release);
-    let tested = tag.or(versions.first().copied()).and_then(payload::release);
-    let variants = job.as_deref().map(|job| Variants::of(job, tested));
-    let variant = |pick: fn(&Variants) -> Option<&'static str>| variants.as_ref().and_then(pick).map(str::to_owned);
-    let upgrades = variants.as_ref().is_some_and(|variants| variants.upgrade != "none");
+    let variants = job.as_deref().map(Variants::of);
+    let named = variants.as_ref();
+    let named_releases = named.map_or(&[][..], |named| &named.releases);
+    let tested = version_under_test(prow, evidence, &versions, named);
+    let tag = tested.and_then(payload::from_version);
+    let release = (tested.and_then(payload::release))
+        .or(named_releases.last().copied())
+        .or(versions.first().and_then(|version| payload::release(version)));
+    let installed = versions.last().and_then(|version| payload::release(version)).or(named_releases.first().copied());
+    let upgrades = named.is_some_and(|named| named.upgrade != "none");
     let sightings = evidence.clusters.values().flat_map(|cluster| &cluster.sightings);
     let oldest_record = sightings.filter_map(|seen| seen.first_seen?.time()).chain(evidence.events_from).min();
     let job_type =
@@ -45,26 +50,19 @@ pub fn describe(origin: Origin, evidence: &Evidence) -> Run {
         observed: evidence.observed(),
         evidence: evidence.kinds.iter().copied().collect(),
         events_from: evidence.events_from,
-        release: tag
-            .and_then(payload::release)
-            .or(named_release)
-            .or(tested)
-            .map(|(major, minor)| format!("{major}.{minor}")),
+        release: release.map(|(major, minor)| format!("{major}.{minor}")),
         stream: tag.and_then(payload::stream),
         payload: tag.map(str::to_owned),
         upgrade_from: prow
             .upgrade_from
             .clone()
             .or(versions.iter().find(|version| Some(*version) != versions.first()).map(|&from| from.to_owned())),
-        platform: variant(|variants| variants.platform),
-        architecture: variant(|variants| Some(variants.architecture))
-            .filter(|named| named != "amd64")
-            .or(prow.architecture.clone())
-            .or(variant(|_| Some("amd64"))),
-        network: variant(|variants| variants.network),
-        upgrade: variant(|variants| Some(variants.upgrade)),
-        feature_set: variant(|variants| Some(variants.feature_set)),
-        topology: variant(|variants| Some(variants.topology)),
+        platform: setup::platform(evidence, named),
+        architecture: setup::architecture(evidence, named, tag),
+        network: setup::network(evidence, named, installed.or(release)),
+        upgrade: named.map(|named| named.upgrade.to_owned()),
+        feature_set: named.map(|named| named.feature_set.to_owned()),
+        topology: setup::topology(evidence, named),
         pull_request: prow.pull_request.clone().filter(|_| !JobType::MERGED.contains(&job_type)),
         reached_payload: tag.filter(|_| upgrades && !versions.is_empty()).map(|tag| versions.contains(&tag)),
         reader_version: READER_VERSION,
@@ -74,20 +72,38 @@ pub fn describe(origin: Origin, evidence: &Evidence) -> Run {
     }
 }
 
-/// The first source that names a version decides. If the job built that version itself, there is no payload.
-fn payload_of<'a>(
+/// The images of what the run installed. A run of another architecture imports amd64's too.
+pub fn image_list<'a>(run: &Run, evidence: &'a Evidence) -> Option<&'a ImageList> {
+    let of_architecture = run.architecture.as_ref().and_then(|name| evidence.releases_by_architecture.get(name));
+    let is_of_payload =
+        |list: &&ImageList| list.version.as_deref().and_then(payload::from_version) == run.payload.as_deref();
+    let mut lists =
+        of_architecture.into_iter().chain(&evidence.release).chain(evidence.releases_by_architecture.values());
+    lists.find(is_of_payload).or(of_architecture).or(evidence.release.as_ref())
+}
+
+/// The version that Prow was given, or else the one that the job imported, or else the cluster's own.
+fn version_under_test<'a>(
     prow: &'a ProwFacts,
     evidence: &'a Evidence,
-    installed: &[&'a str],
-    release: Option<(u32, u32)>,
+    history: &[&'a str],
+    named: Option<&Variants>,
 ) -> Option<&'a str> {
-    let imported = evidence.release.as_ref().and_then(|list| list.version.as_deref());
-    // A cluster whose upgrade never began still reports the old release.
-    let of_release =
-        |version: &&str| release.is_none_or(|release| payload::release(version).is_none_or(|own| own == release));
-    let reported = imported.into_iter().chain(installed.first().copied()).filter(of_release);
-    let mut versions = prow.versions.iter().map(String::as_str).chain(reported);
-    payload::from_version(versions.find(|version| version.contains('.'))?)
+    let running = history.first().copied();
+    let architecture = running.and_then(payload::architecture).or(named.map(|named| named.architecture));
+    let of_architecture = architecture.and_then(|architecture| evidence.releases_by_architecture.get(architecture));
+    let imported = of_architecture.into_iter().chain(&evidence.release).filter_map(|list| list.version.as_deref());
+    let is_only_for_the_build = |version: &&str| {
+        payload::architecture(version) == Some("amd64")
+            && architecture.is_some_and(|architecture| architecture != "amd64")
+    };
+    // A cluster whose upgrade never began reports the old release, and HyperShift's management cluster one of its own.
+    let may_mislead = named.filter(|named| named.upgrade != "none" || named.topology == "external");
+    let required = may_mislead.and_then(|named| named.releases.last().copied());
+    let is_of_release =
+        |version: &&str| required.zip(payload::release(version)).is_none_or(|(named, own)| named == own);
+    let reported = imported.filter(|version| !is_only_for_the_build(version)).chain(running).filter(is_of_release);
+    prow.versions.iter().map(String::as_str).chain(reported).find(|version| version.contains('.'))
 }
 
 fn job_type(job: &str, prow: &ProwFacts) -> JobType {

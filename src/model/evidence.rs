@@ -24,6 +24,8 @@ pub struct Evidence {
     /// Set for a CI run, absent for a dump.
     pub prow: Option<ProwFacts>,
     pub release: Option<ImageList>,
+    /// What a job imported for another architecture, beside `release`.
+    pub releases_by_architecture: BTreeMap<String, ImageList>,
     pub events_from: Option<Time>,
     /// A hash of the decoded artifacts, whatever their names, order and packaging.
     pub content_hash: u128,
@@ -58,6 +60,8 @@ pub struct ProwFacts {
     pub versions: Vec<String>,
     pub upgrade_from: Option<String>,
     pub architecture: Option<String>,
+    /// The cloud that the job's configuration names, such as `azure4`.
+    pub cloud: Option<String>,
     pub pull_request: Option<String>,
 }
 

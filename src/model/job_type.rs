@@ -1,6 +1,6 @@
 //! What started a run.
 
-use super::vocabulary;
+use super::vocabulary::vocabulary;
 
 vocabulary! { "snake_case",
     /// What started a run.

@@ -16,6 +16,9 @@ pub mod record;
 mod refusal;
 pub mod rows;
 mod security;
+pub mod table;
+mod time;
+pub mod variants;
 mod vocabulary;
 
 pub use artifact::*;
@@ -26,12 +29,10 @@ pub use object_kind::ObjectKind;
 pub(crate) use refusal::{Problem, Reason, ReasonKind, Request};
 pub use refusal::{Refusal, Violation};
 pub use security::*;
-pub use vocabulary::plain_words;
-pub(crate) use vocabulary::vocabulary;
-
-/// Every time in denylens is UTC.
-pub type Time = chrono::DateTime<chrono::Utc>;
+pub use time::Time;
+pub use vocabulary::{Word, plain_words};
+pub(crate) use vocabulary::{parse_stored, vocabulary};
 
 /// Raise this when a change to the grammar, the readers or the judge gives better rows from the same artifacts.
 /// `ingest` then reads runs stored by an older reader again.
-pub const READER_VERSION: i64 = 1;
+pub const READER_VERSION: i64 = 2;

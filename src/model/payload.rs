@@ -2,7 +2,7 @@
 
 use chrono::NaiveDateTime;
 
-use super::Time;
+use super::time::Time;
 
 const STAMP_FORMAT: &str = "-%Y-%m-%d-%H%M%S";
 const STAMP_LEN: usize = "-2022-08-24-061508".len();
@@ -16,6 +16,13 @@ fn split_stamp(tag: &str) -> Option<(&str, Time)> {
 /// When a payload of a CI or nightly stream was cut.
 pub fn time(tag: &str) -> Option<Time> {
     split_stamp(tag).map(|(_, time)| time)
+}
+
+/// The architecture of a CI or nightly payload. A named release has the same tag on every architecture.
+pub fn architecture(tag: &str) -> Option<&'static str> {
+    let (stream, _) = split_stamp(tag)?;
+    let is_named = |architecture: &&str| stream.split('-').any(|word| word == *architecture);
+    Some(["arm64", "ppc64le", "s390x", "multi"].into_iter().find(is_named).unwrap_or("amd64"))
 }
 
 /// The major and minor number of any version.

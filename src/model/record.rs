@@ -1,6 +1,6 @@
 //! Rows that know their own columns, so that a struct, its Arrow schema and its documentation cannot drift apart.
 
-use super::Time;
+use super::time::Time;
 
 /// The type of a column.
 #[derive(Debug, Clone, Copy)]

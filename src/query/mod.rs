@@ -10,6 +10,7 @@ mod errors;
 mod filters;
 pub mod named;
 pub mod owners;
+mod scan;
 mod script;
 mod selection;
 mod session;

@@ -10,20 +10,20 @@ use datafusion::catalog::{
     CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, MemorySchemaProvider,
 };
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::datasource::file_format::parquet::ParquetFormat;
-use datafusion::datasource::listing::{ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl};
-use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::datasource::listing::ListingTable;
+use datafusion::datasource::source_as_provider;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
-use datafusion::prelude::{DataFrame, SessionConfig, SessionContext, ident, lit};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use futures::StreamExt;
 use serde::de::DeserializeOwned;
 
 use super::errors;
 use super::owners::Owners;
-use crate::schema::{Table, TableGroup, from_batches};
+use super::scan::stored_table;
+use crate::schema::{Table, from_batches};
 use crate::store::{DataFile, Snapshot, Store};
 
 #[derive(Debug, Clone, Default)]
@@ -95,28 +95,7 @@ impl Session {
 
     /// A table as it is stored, within a range of run ids if it has them.
     pub(super) fn scan(&self, table: &Table, run_ids: Option<(&str, &str)>) -> Result<DataFrame> {
-        let run_ids = run_ids.filter(|_| table.family == TableGroup::Runs);
-        let segments = || self.snapshot.segments_of(table.family);
-        let wanted = segments().filter(|segment| {
-            segment.file(table).rows > 0 && run_ids.is_none_or(|(first, last)| segment.overlaps(first, last))
-        });
-        let mut files: Vec<_> = wanted.map(|segment| segment.file(table)).collect();
-        if files.is_empty() {
-            files.extend(segments().next().map(|segment| segment.file(table)));
-        }
-        let urls = files
-            .into_iter()
-            .map(|file| Ok(ListingTableUrl::try_new(self.store.url_of(file)?, None)?))
-            .collect::<Result<_>>()?;
-        let options = ListingOptions::new(Arc::new(ParquetFormat::default()));
-        let config =
-            ListingTableConfig::new_with_multi_paths(urls).with_listing_options(options).with_schema(table.schema());
-        let source = provider_as_source(Arc::new(ListingTable::try_new(config)?));
-        let mut plan = LogicalPlanBuilder::scan(format!("stored_{}", table.name), source, None)?;
-        if let Some((first, last)) = run_ids {
-            plan = plan.filter(ident("run_id").between(lit(first), lit(last)))?;
-        }
-        Ok(DataFrame::new(self.context.state(), plan.build()?))
+        stored_table(self.context.state(), &self.store, &self.snapshot, table, run_ids)
     }
 
     /// Runs a plan, and gives `each` its batches as they come. A result without rows is one empty batch.

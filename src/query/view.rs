@@ -155,7 +155,7 @@ impl SelectedTables<'_> {
         let stored = self.session.scan(table, self.run_ids.as_ref().map(|(first, last)| (&**first, &**last)))?;
         let frame = match name {
             "runs" => return filtered(stored, self.run_filter.clone()),
-            _ if table.family != TableGroup::Runs => return Ok(stored),
+            _ if table.group != TableGroup::Runs => return Ok(stored),
             _ if self.run_filter.is_some() => only_with(stored, self.frame("runs")?, &["run_id"])?,
             _ => stored,
         };

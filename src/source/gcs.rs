@@ -1,5 +1,7 @@
 //! Listings and downloads through the JSON API of Google Cloud Storage.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use url::Url;
@@ -18,6 +20,8 @@ pub struct Gcs {
     pub http: Http,
     endpoint: Url,
     token: Option<String>,
+    /// The token was refused, and asking without it worked.
+    is_token_useless: AtomicBool,
 }
 
 /// Names are relative to the listed folder, and have no slash at the end.
@@ -66,7 +70,7 @@ impl Gcs {
         let endpoint =
             url.with_context(|| format!("STORAGE_EMULATOR_HOST is {endpoint}, which is neither HOST:PORT nor a URL"))?;
         let token = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-        Ok(Self { http, endpoint, token })
+        Ok(Self { http, endpoint, token, is_token_useless: AtomicBool::new(false) })
     }
 
     fn url(&self, bucket: &str, object: Option<&str>) -> Url {
@@ -81,7 +85,24 @@ impl Gcs {
     pub async fn download(&self, bucket: &str, name: &str) -> Result<Option<Body>, Fault> {
         let mut url = self.url(bucket, Some(name));
         url.set_query(Some("alt=media"));
-        self.http.download(&url, self.token.as_deref()).await
+        self.with_and_without_token(|token| self.http.download(&url, token)).await
+    }
+
+    /// Google refuses an expired token even for a public bucket. So a refusal is final only when it comes both ways.
+    async fn with_and_without_token<'a, T, F: Future<Output = Result<T, Fault>>>(
+        &'a self,
+        request: impl Fn(Option<&'a str>) -> F,
+    ) -> Result<T, Fault> {
+        let token = self.token.as_deref();
+        let (first, second) = if self.is_token_useless.load(Ordering::Relaxed) { (None, token) } else { (token, None) };
+        match request(first).await {
+            Err(Fault::Closed(_)) if token.is_some() => {
+                let reply = request(second).await?;
+                self.is_token_useless.store(second.is_none(), Ordering::Relaxed);
+                Ok(reply)
+            }
+            reply => reply,
+        }
     }
 
     /// A folder that does not exist is empty.
@@ -98,8 +119,8 @@ impl Gcs {
         };
         let (mut listing, mut url, mut empty_pages) = (Listing::default(), first.clone(), 0);
         loop {
-            let page =
-                self.http.reply(&url, self.token.as_deref(), |json| serde_json::from_slice::<Page>(json)).await?;
+            let request = |token| self.http.reply(&url, token, |json| serde_json::from_slice::<Page>(json));
+            let page = self.with_and_without_token(request).await?;
             let Some(page) = page else {
                 // A listing that ends early would make artifacts look missing.
                 return if url == first {

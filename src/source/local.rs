@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
-use super::{Place, RunAddress};
+use super::address::{Place, RunAddress};
 use crate::model::job;
 
 /// A must-gather has about 5,000.

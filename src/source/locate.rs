@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{Place, RunAddress};
+use super::address::{Place, RunAddress};
 
 /// Where OpenShift's runs are, for URLs that name no bucket.
 pub const PUBLIC_BUCKET: &str = "test-platform-results-public";
@@ -27,6 +27,12 @@ pub enum Source {
         api: Url,
         stream: String,
         tag: Option<String>,
+    },
+    /// The newest accepted payload of a stream. The query is the release controller's to read.
+    LatestPayload {
+        api: Url,
+        stream: String,
+        query: Option<String>,
     },
     Path(PathBuf),
 }
@@ -57,6 +63,14 @@ pub fn parse(text: &str) -> Result<Source> {
     })
 }
 
+/// The run at a URL that an artifact or a server gave, which must not lead to this machine's files.
+pub fn remote_run(url: &str) -> Option<RunAddress> {
+    match parse(url) {
+        Ok(Source::Run(address)) if address.is_remote() => Some(address),
+        _ => None,
+    }
+}
+
 fn from_url(url: &Url) -> Result<Option<Source>> {
     if !matches!(url.scheme(), "http" | "https") {
         return Ok(None);
@@ -64,12 +78,9 @@ fn from_url(url: &Url) -> Result<Option<Source>> {
     let path = percent_decode_str(url.path()).decode_utf8_lossy();
     let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
     let query = |name: &str| url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned());
+    let api = url.join("/api/v1/releasestream/")?;
     let release = |stream: &str, tag: Option<&str>| {
-        Some(Source::Release {
-            api: url.join("/api/v1/releasestream/").ok()?,
-            stream: stream.to_owned(),
-            tag: tag.map(str::to_owned),
-        })
+        Some(Source::Release { api: api.clone(), stream: stream.to_owned(), tag: tag.map(str::to_owned) })
     };
     let of_tag = |tag: &str| release(&crate::model::payload::stream(tag)?, Some(tag));
     let virtual_bucket = url.host_str().and_then(|host| host.strip_suffix(".storage.googleapis.com"));
@@ -80,6 +91,12 @@ fn from_url(url: &Url) -> Result<Option<Source>> {
         ["pr-history"] => (|| pull_request(&query("org")?, &query("repo")?, &query("pr")?))(),
         ["releasestream", stream, "release", tag] | ["api", "v1", "releasestream", stream, "release", tag] => {
             release(stream, Some(tag))
+        }
+        ["releasestream", stream, "latest", ..] | ["api", "v1", "releasestream", stream, "latest"] => {
+            // `format` would change the reply from JSON to something else.
+            let pairs = url.query().unwrap_or_default().split('&').filter(|pair| !pair.starts_with("format="));
+            let query = Some(Vec::from_iter(pairs).join("&")).filter(|query| !query.is_empty());
+            Some(Source::LatestPayload { api: api.clone(), stream: stream.to_owned(), query })
         }
         ["releasestream", stream] | ["api", "v1", "releasestream", stream, ..] => release(stream, None),
         ["releasetag", tag] => of_tag(tag),
@@ -160,6 +177,7 @@ mod tests {
             Source::Run(run) => format!("run {run}"),
             Source::Jobs { bucket, folder, glob } => format!("jobs {bucket}/{folder}/{glob}"),
             Source::Release { api, stream, tag } => format!("release {api} {stream} {tag:?}"),
+            Source::LatestPayload { stream, query, .. } => format!("latest {stream} {query:?}"),
             Source::Path(path) => format!("path {}", path.display()),
         }
     }
@@ -196,6 +214,11 @@ mod tests {
             ("https://p.example/pr-history/?org=o&repo=r&pr=7", format!("jobs {public}/pr-logs/pull/o_r/7/*")),
             ("https://p.example/pr-history?org=openshift&repo=origin&pr=7", format!("jobs {public}/pr-logs/pull/7/*")),
             ("gs://b/pr-logs/pull/o_r/7/job/17", "run gs://b/pr-logs/pull/o_r/7/job/17".to_owned()),
+            ("http://rc.example/releasestream/4-stable/latest", "latest 4-stable None".to_owned()),
+            (
+                "http://rc.example/api/v1/releasestream/4-stable/latest?format=name&rel=1",
+                "latest 4-stable Some(\"rel=1\")".to_owned(),
+            ),
             ("gs://b/pr-logs/pull/batch/job/17", "run gs://b/pr-logs/pull/batch/job/17".to_owned()),
             ("https://p.example/log?job=job&id=17", format!("run gs://{public}/pr-logs/directory/job/17")),
             (

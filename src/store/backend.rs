@@ -11,7 +11,7 @@ use crate::model::Time;
 pub trait Backend: Send + Sync {
     async fn get(&self, path: &str) -> Result<Option<Bytes>>;
 
-    async fn size(&self, path: &str) -> Result<Option<u64>>;
+    async fn head(&self, path: &str) -> Result<Option<Listed>>;
 
     async fn put(&self, path: &str, body: Bytes) -> Result<()>;
 
@@ -28,6 +28,7 @@ pub trait Backend: Send + Sync {
 pub struct Listed {
     pub path: String,
     pub bytes: u64,
+    /// By the clock of the disk or the bucket.
     pub modified: Time,
 }
 

@@ -1,19 +1,17 @@
 //! Commits: write the files, then create the next log entry. Whoever creates it has won; the others try again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use arrow::array::RecordBatch;
-use chrono::Utc;
 use uuid::Uuid;
 
+use super::location::Store;
 use super::log::{FORMAT, entry_path};
-use super::segment::{Keys, Segment, keys_of, made_at};
-use super::{Snapshot, Store};
+use super::segment::{Keys, Segment, made_at};
+use super::snapshot::Snapshot;
 use crate::model::Time;
-use crate::schema::{Entry, TableGroup};
+use crate::schema::TableGroup;
 
 /// Every lost race means that another writer committed, so only a very crowded store gets here.
 const MAX_ATTEMPTS: u32 = 1000;
@@ -22,7 +20,7 @@ const MAX_UNANSWERED_WRITES: u32 = 3;
 
 /// A change whose files are written.
 #[derive(Default)]
-pub(super) struct Change {
+pub struct Change {
     pub added: Vec<Segment>,
     pub removed: Vec<Uuid>,
     /// The keys that `added` brings, which no other writer may have brought in the meantime.
@@ -30,82 +28,19 @@ pub(super) struct Change {
     pub floor: Option<Time>,
 }
 
-/// Decides between an entry and the stored one of the same key.
-pub trait Precedence: Sync {
-    /// The columns of the family's first table that the decision needs.
-    fn columns(&self, family: TableGroup) -> &'static [&'static str];
-
-    /// Of these stored rows, the keys that stay as they are.
-    fn stays(&self, family: TableGroup, stored: &[RecordBatch]) -> Result<Keys>;
+impl Change {
+    fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty() && self.floor.is_none()
+    }
 }
 
 impl Store {
-    /// Adds the entries in one commit, so that each is in every table or in none. Makes the store if there is none.
-    pub async fn add(&self, entries: &[Entry], precedence: &dyn Precedence) -> Result<Snapshot> {
-        self.commit(async |base| {
-            let mut change = Change::default();
-            for family in TableGroup::ALL {
-                let mut fresh: BTreeMap<&str, &Entry> = entries
-                    .iter()
-                    .filter(|entry| entry.family == family)
-                    .map(|entry| (entry.key.as_str(), entry))
-                    .collect();
-                let keys: Keys = fresh.keys().map(|key| (*key).to_owned()).collect();
-                for segment in base.segments_of(family).filter(|segment| segment.may_hold_any(&keys)) {
-                    let stored = self
-                        .rows_of(segment, family.lead(), precedence.columns(family), |key| keys.contains(key))
-                        .await?;
-                    let staying = precedence.stays(family, &stored)?;
-                    fresh.retain(|key, _| !staying.contains(*key));
-                    self.drop_keys(segment, &keys_of(&stored) - &staying, &mut change).await?;
-                }
-                if !fresh.is_empty() {
-                    change.added.push(self.write_entries(family, &Vec::from_iter(fresh.into_values())).await?);
-                    change.claimed.insert(family, keys);
-                }
-            }
-            Ok(change)
-        })
-        .await
-    }
-
-    /// Removes runs, and gives the ids of those that were there.
-    pub async fn forget(&self, run_ids: &Keys) -> Result<Keys> {
-        let mut forgotten = Keys::new();
-        self.snapshot().await?;
-        self.commit(async |base| {
-            let mut change = Change::default();
-            forgotten.clear();
-            for segment in base.segments_of(TableGroup::Runs).filter(|segment| segment.may_hold_any(run_ids)) {
-                let held =
-                    keys_of(&self.rows_of(segment, TableGroup::Runs.lead(), &[], |key| run_ids.contains(key)).await?);
-                forgotten.extend(held.iter().cloned());
-                self.drop_keys(segment, held, &mut change).await?;
-            }
-            Ok(change)
-        })
-        .await?;
-        Ok(forgotten)
-    }
-
-    /// Swaps a segment for a copy without `keys`.
-    async fn drop_keys(&self, segment: &Segment, keys: Keys, change: &mut Change) -> Result<()> {
-        if keys.is_empty() {
-            return Ok(());
-        }
-        change.removed.push(segment.id);
-        if segment.family == TableGroup::Images || segment.lead_rows() > keys.len() as u64 {
-            change.added.push(self.write_merged(&[segment], Arc::new(keys)).await?);
-        }
-        Ok(())
-    }
-
     /// Commits what `plan` makes of the newest snapshot, and plans again if another writer got in its way.
     pub(super) async fn commit(&self, mut plan: impl AsyncFnMut(&Snapshot) -> Result<Change>) -> Result<Snapshot> {
         let mut base = self.snapshot_or_empty().await?;
         let mut change = plan(&base).await?;
         for attempt in 1..=MAX_ATTEMPTS {
-            if base.version > 0 && change.added.is_empty() && change.removed.is_empty() && change.floor.is_none() {
+            if base.version > 0 && change.is_empty() {
                 return Ok(base);
             }
             let next = self.apply(&base, &change).await?;
@@ -124,41 +59,48 @@ impl Store {
             }
             base = newer;
         }
-        bail!("other writers kept {} busy for {MAX_ATTEMPTS} attempts; run again", self.name)
+        bail!("other writers kept {} busy for {MAX_ATTEMPTS} attempts; run again", self.name())
     }
 
     async fn apply(&self, base: &Snapshot, change: &Change) -> Result<Snapshot> {
-        if change.added.iter().any(|segment| made_at(segment.id) < base.floor) {
-            bail!(
-                "this machine's clock is behind that of a writer of {}, whose last clean-up was at {}",
-                self.name,
-                base.floor
-            );
-        }
         let mut next =
             Snapshot { format: FORMAT, version: base.version + 1, commit_id: Uuid::now_v7(), ..base.clone() };
         next.floor = next.floor.max(change.floor.unwrap_or_default());
         next.segments.retain(|segment| !change.removed.contains(&segment.id));
         next.segments.extend(change.added.iter().cloned());
-        // Other readers fail on an empty list of files, so a family without keys has one segment without rows.
-        for family in TableGroup::ALL {
-            if next.segments_of(family).any(|segment| segment.lead_rows() > 0) {
-                next.segments.retain(|segment| segment.family != family || segment.lead_rows() > 0);
-            } else if next.segments_of(family).next().is_none() {
-                next.segments.push(self.write_entries(family, &[]).await?);
+        self.give_every_table_a_file(&mut next).await?;
+        next.segments.sort_by(|a, b| (a.group(), &a.first_key).cmp(&(b.group(), &b.first_key)));
+        let (live, now) = (next.segment_ids(), next.now());
+        next.retired.retain(|_, at| *at >= next.floor);
+        next.retired.extend(base.segment_ids().difference(&live).map(|id| (*id, now)));
+        Ok(next)
+    }
+
+    /// Other readers fail on an empty list of files. So a segment without rows is there while some table needs it.
+    async fn give_every_table_a_file(&self, snapshot: &mut Snapshot) -> Result<()> {
+        let is_placeholder = |segment: &Segment| segment.group().is_some() && segment.lead_rows() == 0;
+        let (placeholders, filled): (Vec<_>, _) = snapshot.segments.drain(..).partition(is_placeholder);
+        snapshot.segments = filled;
+        let mut tables: BTreeSet<String> = snapshot.files_by_table().into_keys().map(str::to_owned).collect();
+        for placeholder in placeholders {
+            if placeholder.files.keys().any(|table| !tables.contains(table)) {
+                tables.extend(placeholder.files.keys().cloned());
+                snapshot.segments.push(placeholder);
             }
         }
-        next.segments.sort_by(|a, b| (a.family, &a.first_key).cmp(&(b.family, &b.first_key)));
-        let (live, now) = (ids(&next), Utc::now());
-        next.retired.retain(|_, at| *at >= next.floor);
-        next.retired.extend(ids(base).difference(&live).map(|id| (*id, now)));
-        Ok(next)
+        for group in TableGroup::ALL {
+            if group.tables().any(|table| !tables.contains(table.name)) {
+                let placeholder = self.write_entries(snapshot, group, &[]).await?;
+                snapshot.segments.push(placeholder);
+            }
+        }
+        Ok(())
     }
 
     /// Whether `next` became the log's entry of its number.
     async fn publish(&self, next: &Snapshot) -> Result<bool> {
         let (path, body) = (entry_path(next.version), next.to_bytes()?);
-        let mut failure = anyhow!("{path} of {} exists, but cannot be read", self.name);
+        let mut failure = anyhow!("{path} of {} exists, but cannot be read", self.name());
         for _ in 0..MAX_UNANSWERED_WRITES {
             match self.backend.create(&path, body.clone()).await {
                 Ok(true) => return Ok(true),
@@ -175,24 +117,19 @@ impl Store {
 
     /// Whether a change that was planned on `base` can go on top of `newer` as it is.
     async fn still_applies(&self, change: &Change, base: &Snapshot, newer: &Snapshot) -> Result<bool> {
-        let (known, live) = (ids(base), ids(newer));
+        let (planned_on, live) = (base.segment_ids(), newer.segment_ids());
         if !change.removed.iter().all(|id| live.contains(id))
             || change.added.iter().any(|segment| made_at(segment.id) < newer.floor)
         {
             return Ok(false);
         }
-        for segment in newer.segments.iter().filter(|segment| !known.contains(&segment.id)) {
-            let Some(claimed) = change.claimed.get(&segment.family).filter(|keys| segment.may_hold_any(keys)) else {
-                continue;
-            };
-            if !self.rows_of(segment, segment.family.lead(), &[], |key| claimed.contains(key)).await?.is_empty() {
-                return Ok(false);
+        for (group, claimed) in &change.claimed {
+            for segment in newer.segments.iter().filter(|segment| !planned_on.contains(&segment.id)) {
+                if !self.find_in(segment, group.lead(), &[], Some(claimed)).await?.is_empty() {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
     }
-}
-
-fn ids(snapshot: &Snapshot) -> BTreeSet<Uuid> {
-    snapshot.segments.iter().map(|segment| segment.id).collect()
 }

@@ -48,6 +48,10 @@ impl Disk {
     }
 }
 
+fn listed(path: String, found: &fs::Metadata) -> Result<Listed> {
+    Ok(Listed { path, bytes: found.len(), modified: found.modified()?.into() })
+}
+
 /// Makes a folder, and syncs the entry of each one that it had to make.
 fn make_folder(folder: &Path) -> io::Result<()> {
     let Some(parent) = folder.parent().filter(|_| !folder.is_dir()) else { return Ok(()) };
@@ -79,8 +83,9 @@ impl Backend for Disk {
         self.on(path, |path| fs::read(path).map(Bytes::from)).await
     }
 
-    async fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.on(path, |path| Ok(fs::metadata(path)?.len())).await
+    async fn head(&self, path: &str) -> Result<Option<Listed>> {
+        let found = self.on(path, |path| fs::metadata(path)).await?;
+        found.map(|found| listed(path.to_owned(), &found)).transpose()
     }
 
     async fn put(&self, path: &str, body: Bytes) -> Result<()> {
@@ -105,10 +110,7 @@ impl Backend for Disk {
                 .collect())
         };
         let files: Vec<(fs::Metadata, PathBuf)> = self.on(folder, walk).await?.unwrap_or_default();
-        let listed = files.into_iter().map(|(found, path)| {
-            let path = path.strip_prefix(&self.root)?.to_string_lossy().replace('\\', "/");
-            Ok(Listed { path, bytes: found.len(), modified: found.modified()?.into() })
-        });
-        listed.collect()
+        let relative = |path: &Path| anyhow::Ok(path.strip_prefix(&self.root)?.to_string_lossy().replace('\\', "/"));
+        files.iter().map(|(found, path)| listed(relative(path)?, found)).collect()
     }
 }

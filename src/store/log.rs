@@ -1,54 +1,17 @@
 //! The commit log. Each entry is a whole snapshot, and `snapshot.json` is a copy of a recent one.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, anyhow, bail};
-use bytes::Bytes;
-use serde::{Deserialize, Serialize};
-use uuid::Uuid;
+use serde::Deserialize;
 
-use super::Store;
-use super::segment::{DataFile, Segment};
-use crate::model::Time;
-use crate::schema::{TABLES, Table, TableGroup};
+use super::location::Store;
+use super::segment::Segment;
+use super::snapshot::Snapshot;
 
-/// Raise this with any change that an older build would misread or, by compacting, lose: a new column is one.
-pub const FORMAT: u32 = 1;
+/// Raise this only for a change that an older build would misread. A new table, column, word or field of the log is
+/// none. Format 1 differs from 2 only in its writers, which drop what they do not know.
+pub const FORMAT: u32 = 2;
 pub const SNAPSHOT_FILE: &str = "snapshot.json";
 pub const LOG_FOLDER: &str = "log";
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Snapshot {
-    pub format: u32,
-    /// The entry's number. The snapshot of a store that does not exist yet has 0.
-    pub version: u64,
-    /// Tells a writer whether an entry is its own, when the reply to its write was lost.
-    pub commit_id: Uuid,
-    /// No commit may add a segment made before this, because clean-up may have removed its files.
-    pub floor: Time,
-    /// Each table's files, for other readers. It is derived from `segments`.
-    #[serde(skip_deserializing)]
-    pub tables: BTreeMap<&'static str, Vec<String>>,
-    pub segments: Vec<Segment>,
-    /// When each segment left the snapshot whose files a running reader may still need.
-    pub retired: BTreeMap<Uuid, Time>,
-}
-
-impl Snapshot {
-    pub fn segments_of(&self, family: TableGroup) -> impl Iterator<Item = &Segment> {
-        self.segments.iter().filter(move |segment| segment.family == family)
-    }
-
-    pub fn files_of<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = &'a DataFile> {
-        self.segments_of(table.family).filter_map(|segment| segment.files.get(table.name))
-    }
-
-    pub(super) fn to_bytes(&self) -> Result<Bytes> {
-        let paths = |table| self.files_of(table).map(|file| file.path.clone()).collect();
-        let tables = TABLES.iter().map(|table| (table.name, paths(table))).collect();
-        Ok(serde_json::to_vec(&Self { tables, ..self.clone() })?.into())
-    }
-}
 
 pub fn entry_path(version: u64) -> String {
     format!("{LOG_FOLDER}/{version:012}.json")
@@ -61,7 +24,7 @@ impl Store {
         if snapshot.version == 0 {
             bail!(
                 "there is no store at {}; make one with `denylens ingest SOURCE`, or name yours with --store",
-                self.name
+                self.name()
             );
         }
         Ok(snapshot)
@@ -94,13 +57,13 @@ impl Store {
     /// The newest snapshot, found by trying the numbers after a known one.
     pub(super) async fn catch_up(&self, known: Snapshot) -> Result<Snapshot> {
         let mut version = known.version;
-        while self.backend.size(&entry_path(version + 1)).await?.is_some() {
+        while self.backend.head(&entry_path(version + 1)).await?.is_some() {
             version += 1;
         }
         if version == known.version {
             return Ok(known);
         }
-        self.entry(version).await?.ok_or_else(|| anyhow!("{} has vanished from {}", entry_path(version), self.name))
+        self.entry(version).await?.ok_or_else(|| anyhow!("{} has vanished from {}", entry_path(version), self.name()))
     }
 
     pub(super) async fn entry(&self, version: u64) -> Result<Option<Snapshot>> {
@@ -113,14 +76,14 @@ impl Store {
         struct Versioned {
             format: u32,
         }
-        let damaged = || format!("{path} of the store {} is damaged; restore it from a backup", self.name);
+        let damaged = || format!("{path} of the store {} is damaged; restore it from a backup", self.name());
         let parsed = serde_json::from_slice::<Snapshot>(json);
         let found = match &parsed {
             Ok(snapshot) => snapshot.format,
             Err(_) => serde_json::from_slice::<Versioned>(json).with_context(damaged)?.format,
         };
         if found > FORMAT {
-            bail!(NewerFormat { store: self.name.clone(), found });
+            bail!(NewerFormat { store: self.name().to_owned(), found });
         }
         let snapshot = parsed.with_context(damaged)?;
         if !snapshot.segments.iter().all(Segment::is_well_formed) {

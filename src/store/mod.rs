@@ -1,92 +1,37 @@
 //! Parquet tables under one small commit log. It knows keys and tables, and nothing about denials.
 //!
-//! Invariant: in any snapshot a key is in exactly one segment. So there are no tombstones, and readers need no
-//! de-duplication. Files are immutable, and become visible only by being named in a log entry.
+//! Three invariants hold:
+//!
+//! - In any snapshot a key is in exactly one segment. So there are no tombstones, and readers need no de-duplication.
+//! - Files are immutable, and become visible only by being named in a log entry.
+//! - Older and newer builds may share a store. A table or column that a file lacks reads as empty, and one that this
+//!   build does not know is carried along.
 
 mod backend;
 mod clean;
 mod commit;
 mod compact;
+mod connect;
 mod disk;
+mod export;
+mod external_account;
+mod location;
 mod log;
+mod read;
 mod remote;
 mod segment;
+mod snapshot;
+mod table_file;
 #[cfg(test)]
 mod tests;
-mod verify;
+mod update;
+mod write;
 
-use std::path::Path;
-use std::sync::Arc;
-
-use anyhow::{Result, bail};
-pub use backend::Backend;
 pub use clean::RETENTION;
-pub use commit::Precedence;
-pub use log::Snapshot;
-use object_store::ObjectStore;
 #[cfg(feature = "cluster")]
-pub use remote::connect;
-pub use segment::{DataFile, Keys, Segment, keys_of};
-use url::Url;
-
-#[derive(Clone)]
-pub struct Store {
-    backend: Arc<dyn Backend>,
-    /// As the user wrote it, for messages.
-    name: String,
-    /// Ends in a slash.
-    root: Url,
-    /// What serves `root`, unless it is on disk.
-    objects: Option<Arc<dyn ObjectStore>>,
-}
-
-impl Store {
-    /// `location` is a folder, or an `s3://` or `gs://` URL. Nothing is read or made yet.
-    pub fn at(location: &str) -> Result<Self> {
-        let name = location.to_owned();
-        match location.split_once("://") {
-            Some(("s3" | "gs", _)) => {
-                let root = Url::parse(&format!("{}/", location.trim_end_matches('/')))?;
-                Self::remote(name, remote::connect(&root, |name| std::env::var(name).ok())?, root)
-            }
-            Some(("file", path)) => Self::on_disk(name, Path::new(path)),
-            Some((scheme, _)) => {
-                bail!("a store cannot be at a {scheme}:// URL; use a folder, s3://BUCKET/PATH or gs://BUCKET/PATH")
-            }
-            None => Self::on_disk(name, Path::new(location)),
-        }
-    }
-
-    /// A store that lasts as long as the process.
-    pub fn in_memory() -> Result<Self> {
-        Self::remote(
-            "memory".to_owned(),
-            Arc::new(object_store::memory::InMemory::new()),
-            Url::parse("memory://store/")?,
-        )
-    }
-
-    fn on_disk(name: String, folder: &Path) -> Result<Self> {
-        // Readers resolve links and `..`, so the root must be in that form too.
-        let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
-        let Ok(root) = Url::from_directory_path(&folder) else { bail!("{name} cannot be a store's folder") };
-        Ok(Self { backend: Arc::new(disk::Disk::new(folder)), name, root, objects: None })
-    }
-
-    fn remote(name: String, objects: Arc<dyn ObjectStore>, root: Url) -> Result<Self> {
-        Ok(Self { backend: Arc::new(remote::Remote::new(objects.clone(), &root)?), name, root, objects: Some(objects) })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn url_of(&self, file: &DataFile) -> Result<Url> {
-        Ok(self.root.join(&file.path)?)
-    }
-
-    /// The object store that a query engine needs for this store's URLs, if they are not files.
-    pub fn objects(&self) -> Option<(&Url, Arc<dyn ObjectStore>)> {
-        Some((&self.root, self.objects.clone()?))
-    }
-}
+pub use connect::connect;
+pub use location::Store;
+pub use segment::{DataFile, Keys, Segment};
+pub use snapshot::Snapshot;
+pub use table_file::keys_of;
+pub use update::Precedence;

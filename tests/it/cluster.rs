@@ -10,8 +10,9 @@ fn start(denylens: &Denylens, args: &[&str]) -> Process {
 }
 
 #[test]
+#[ignore = "needs MinIO"]
 fn a_cluster_gives_the_embedded_engines_answers() {
-    let Some(server) = Minio::start("queries on a cluster") else { return };
+    let server = Minio::start();
     let denylens = crate::store::on_s3(&server);
     for shard in ["1/2", "2/2"] {
         denylens.ok(&["ingest", "--quiet", "--shard", shard, &sample("")]);

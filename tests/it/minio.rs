@@ -43,7 +43,7 @@ pub struct Minio {
 }
 
 impl Minio {
-    pub fn start(test: &str) -> Option<Self> {
+    pub fn start() -> Self {
         let (data, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
         std::fs::create_dir_all(data.path().join("drive").join(BUCKET)).unwrap();
         let started = Command::new("minio")
@@ -54,12 +54,12 @@ impl Minio {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
-        let process = Process(started.inspect_err(|_| say_skipped(test, "minio")).ok()?);
+        let process = Process(started.expect("this test needs `minio` on PATH"));
         wait_until("MinIO is ready", || {
             let Ok(mut server) = TcpStream::connect(&address) else { return false };
             drop(write!(server, "GET /minio/health/cluster HTTP/1.0\r\nHost: {address}\r\n\r\n"));
             std::io::read_to_string(server).is_ok_and(|reply| reply.contains(" 200 "))
         });
-        Some(Self { endpoint: format!("http://{address}"), _process: process, _data: data })
+        Self { endpoint: format!("http://{address}"), _process: process, _data: data }
     }
 }

@@ -11,7 +11,7 @@ use crate::minio::{self, Minio};
 pub fn on_s3(server: &Minio) -> Denylens {
     Denylens::new()
         .with("DENYLENS_STORE", &format!("s3://{}/team", minio::BUCKET))
-        .with("AWS_ENDPOINT", &server.endpoint)
+        .with("AWS_ENDPOINT_URL_S3", &server.endpoint)
         .with("AWS_ACCESS_KEY_ID", minio::USER)
         .with("AWS_SECRET_ACCESS_KEY", minio::PASSWORD)
 }
@@ -35,10 +35,9 @@ fn writers_share_a_folder() {
 }
 
 #[test]
+#[ignore = "needs MinIO"]
 fn writers_share_a_bucket() {
-    if let Some(server) = Minio::start("writers on S3") {
-        writers_share_a_store(&on_s3(&server));
-    }
+    writers_share_a_store(&on_s3(&Minio::start()));
 }
 
 #[test]

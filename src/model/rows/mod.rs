@@ -12,26 +12,27 @@ pub use cluster::*;
 pub use payload::*;
 pub use run::*;
 
-/// Everything that one run adds to the store.
-#[derive(Debug, Clone)]
-pub struct RunRows {
-    pub run: Run,
-    pub breakages: Vec<Breakage>,
-    pub explanations: Vec<Explanation>,
-    pub denials: Vec<Denial>,
-    pub violations: Vec<Violation>,
-    pub conditions: Vec<Condition>,
-    pub events: Vec<Event>,
-    pub namespaces: Vec<Namespace>,
-    pub artifacts: Vec<Artifact>,
-    /// The images of the run's payload. They belong to the payload, so they are stored apart from the run.
-    pub images: Vec<Image>,
-}
+// A new table is one line here. A new column is one field of its row, which must be an `Option` or a `Vec`.
+crate::model::table::tables! {
+    /// Everything that one run adds to the store.
+    RunRows {
+        run: Run as runs in Runs,
+        breakages: [Breakage] in Runs,
+        explanations: [Explanation] in Runs,
+        denials: [Denial] in Runs,
+        violations: [Violation] in Runs,
+        conditions: [Condition] in Runs,
+        events: [Event] in Runs,
+        namespaces: [Namespace] in Runs,
+        artifacts: [Artifact] in Runs,
+        /// The images of the run's payload. They belong to the payload, so they are stored apart from the run.
+        images: [Image] in Images,
+    }
 
-/// Everything that the release controller says about one payload.
-#[derive(Debug, Clone)]
-pub struct PayloadRows {
-    pub payload: Payload,
-    pub jobs: Vec<PayloadJob>,
-    pub pull_requests: Vec<PullRequest>,
+    /// Everything that the release controller says about one payload.
+    PayloadRows {
+        payload: Payload as payloads in Releases,
+        payload_jobs: [PayloadJob] in Releases,
+        pull_requests: [PullRequest] in Releases,
+    }
 }

@@ -34,11 +34,11 @@ record! {
         payload: Option<String>,
         /// The version that an upgrade started from.
         upgrade_from: Option<String>,
-        /// `aws`, `gcp`, `metal` and so on, from the job's name.
+        /// `aws`, `gcp`, `metal` and so on, from the cluster's Infrastructure object, or else from the job.
         platform: Option<String>,
         /// `amd64`, `arm64`, `ppc64le`, `s390x` or `multi`.
         architecture: Option<String>,
-        /// `ovn`, `sdn` or `cilium`.
+        /// `ovn`, `sdn`, `cilium` and so on, from the cluster's Network object, or else from the job.
         network: Option<String>,
         /// `none`, `micro`, `minor`, `major` or `multi`.
         upgrade: Option<String>,
@@ -50,9 +50,9 @@ record! {
         pull_request: Option<String>,
         /// False if an upgrade job ended before the cluster began to install the payload. NULL if that is not known.
         reached_payload: Option<bool>,
-        /// The version of the reader that made these rows.
+        /// The version of the reader that made these rows. Tables and columns that came later are not filled for the run.
         reader_version: i64,
-        /// The `--with` kinds that were looked for. A local run has them all.
+        /// The `--with` kinds that were looked for in the run's bucket. Empty for a run that was read from disk.
         read_with: Vec<ArtifactKind>,
         /// What `ingest --events` was: `breakages`, `warnings` or `all`.
         kept_events: KeptEvents,

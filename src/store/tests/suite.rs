@@ -1,127 +1,14 @@
-//! One suite, run on a disk and on a real S3 server.
+//! What must hold of every backend, run on a disk and on a real S3 server.
 
-#[path = "../../tests/it/minio.rs"]
-mod minio;
-
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, bail};
-use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray, new_null_array};
-use async_trait::async_trait;
-use bytes::Bytes;
 use chrono::TimeDelta;
 
-use super::backend::Listed;
-use super::commit::Change;
-use super::segment::key_at;
-use super::{Backend, Keys, Precedence, RETENTION, Snapshot, Store, keys_of};
-use crate::schema::{Entry, TableGroup};
-
-/// A run with one row in each table, whose second column holds `mark`.
-fn run(key: &str, mark: &str) -> Entry {
-    let batch = |table: &crate::schema::Table| {
-        let texts = [key, mark].map(|text| Arc::new(StringArray::from(vec![text])) as ArrayRef);
-        let schema = table.schema();
-        let nulls = schema.fields()[2..].iter().map(|field| new_null_array(field.data_type(), 1));
-        RecordBatch::try_new(table.schema(), texts.into_iter().chain(nulls).collect()).unwrap()
-    };
-    Entry { family: TableGroup::Runs, key: key.to_owned(), batches: TableGroup::Runs.tables().map(batch).collect() }
-}
-
-struct Replace(bool);
-
-impl Precedence for Replace {
-    fn columns(&self, _: TableGroup) -> &'static [&'static str] {
-        &[]
-    }
-
-    fn stays(&self, _: TableGroup, stored: &[RecordBatch]) -> Result<Keys> {
-        Ok(if self.0 { Keys::new() } else { keys_of(stored) })
-    }
-}
-
-async fn add(store: &Store, keys: &[&str], mark: &str) -> Result<Snapshot> {
-    store.add(&Vec::from_iter(keys.iter().map(|key| run(key, mark))), &Replace(true)).await
-}
-
-/// Each key with its mark. Every table must agree, and every file must be whole.
-async fn content_at(store: &Store, snapshot: &Snapshot) -> String {
-    let mut tables = BTreeMap::new();
-    for table in TableGroup::Runs.tables() {
-        let batches = store.find(snapshot, table, &[table.columns[1].name], None).await.unwrap();
-        let cell = |batch: &RecordBatch, row| {
-            format!("{}{}", key_at(batch, row), batch.column(1).as_string::<i32>().value(row))
-        };
-        let mut rows: Vec<_> =
-            batches.iter().flat_map(|batch| (0..batch.num_rows()).map(|row| cell(batch, row))).collect();
-        rows.sort();
-        tables.insert(rows.join(" "), table.name);
-    }
-    assert_eq!(tables.len(), 1, "the tables disagree: {tables:?}");
-    tables.into_keys().collect()
-}
-
-async fn content(store: &Store) -> String {
-    content_at(store, &store.snapshot().await.unwrap()).await
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Fault {
-    Refused,
-    /// The request took effect, and its reply was lost.
-    LostReply,
-    /// This request and every later one never happen.
-    Killed,
-}
-
-struct Faulty {
-    inner: Arc<dyn Backend>,
-    fault: Fault,
-    at: usize,
-    requests: AtomicUsize,
-}
-
-impl Faulty {
-    async fn request<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
-        let number = self.requests.fetch_add(1, Ordering::SeqCst);
-        if number < self.at || number > self.at && self.fault != Fault::Killed {
-            return request.await;
-        }
-        if self.fault == Fault::LostReply {
-            request.await?;
-        }
-        bail!("injected")
-    }
-}
-
-#[async_trait]
-impl Backend for Faulty {
-    async fn get(&self, path: &str) -> Result<Option<Bytes>> {
-        self.request(self.inner.get(path)).await
-    }
-
-    async fn size(&self, path: &str) -> Result<Option<u64>> {
-        self.request(self.inner.size(path)).await
-    }
-
-    async fn put(&self, path: &str, body: Bytes) -> Result<()> {
-        self.request(self.inner.put(path, body)).await
-    }
-
-    async fn create(&self, path: &str, body: Bytes) -> Result<bool> {
-        self.request(self.inner.create(path, body)).await
-    }
-
-    async fn delete(&self, path: &str) -> Result<()> {
-        self.request(self.inner.delete(path)).await
-    }
-
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
-        self.request(self.inner.list(folder)).await
-    }
-}
+use super::fixture::*;
+use super::minio;
+use crate::schema::TableGroup;
+use crate::store::commit::Change;
+use crate::store::{RETENTION, Snapshot, Store};
 
 /// Fails each request of a commit in turn. The commit replaces a run, so it reads, rewrites and adds.
 async fn a_commit_is_whole_or_absent(store: Store) {
@@ -132,12 +19,11 @@ async fn a_commit_is_whole_or_absent(store: Store) {
             round += 1;
             store.compact().await.unwrap();
             let (before, after) = (content(&store).await, format!("a0 b{round} c{round}"));
-            let faulty = Arc::new(Faulty { inner: store.backend.clone(), fault, at, requests: AtomicUsize::new(0) });
-            let result =
-                add(&Store { backend: faulty.clone(), ..store.clone() }, &["b", "c"], &round.to_string()).await;
+            let (writer, faulty) = Faulty::wrap(&store, fault, at);
+            let result = add(&writer, &["b", "c"], &round.to_string()).await;
             let now = content(&store).await;
             assert!(now == after || now == before && result.is_err(), "{fault:?} at request {at} left {now}");
-            if faulty.requests.load(Ordering::SeqCst) <= at {
+            if !faulty.was_reached() {
                 assert!(result.is_ok() && at > 30, "{result:?} after {at} requests");
                 break;
             }
@@ -166,7 +52,7 @@ async fn concurrent_writers_lose_and_double_nothing(store: Store) {
 async fn upkeep_changes_no_answer_and_spares_readers(store: Store) {
     add(&store, &["a", "d"], "1").await.unwrap();
     let pinned = add(&store, &["b", "e"], "2").await.unwrap();
-    assert_eq!(store.forget(&["d".to_owned(), "z".to_owned()].into()).await.unwrap(), ["d".to_owned()].into());
+    assert_eq!(store.forget(&keys(&["d", "z"])).await.unwrap(), keys(&["d"]));
     assert_eq!(store.compact().await.unwrap().segments_of(TableGroup::Runs).count(), 1);
     assert_eq!(store.clean(RETENTION).await.unwrap(), 0);
     assert_eq!(content_at(&store, &pinned).await, "a1 b2 d1 e2");
@@ -179,8 +65,8 @@ async fn upkeep_changes_no_answer_and_spares_readers(store: Store) {
 async fn a_stalled_writer_does_not_name_cleaned_files(store: Store) {
     add(&store, &["a"], "1").await.unwrap();
     let mut plans = 0;
-    let stalling = async |_: &Snapshot| {
-        let segment = store.write_entries(TableGroup::Runs, &[&run("b", "2")]).await?;
+    let stalling = async |base: &Snapshot| {
+        let segment = store.write_entries(base, TableGroup::Runs, &[&run("b", "2")]).await?;
         plans += 1;
         if plans == 1 {
             tokio::time::sleep(std::time::Duration::from_millis(3)).await;
@@ -224,8 +110,9 @@ async fn on_disk() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs MinIO"]
 async fn on_s3() {
-    let Some(server) = minio::Minio::start("the store's suite on S3") else { return };
+    let server = minio::Minio::start();
     let bucket = object_store::aws::AmazonS3Builder::new()
         .with_endpoint(&server.endpoint)
         .with_allow_http(true)
@@ -235,12 +122,4 @@ async fn on_s3() {
     let bucket = Arc::new(bucket.build().unwrap());
     let root = |name: &str| format!("s3://{}/{name}/", minio::BUCKET).parse().unwrap();
     suite(|name| Store::remote(name.to_owned(), bucket.clone(), root(name)).unwrap()).await;
-}
-
-#[test]
-fn a_bucket_needs_credentials_that_were_given() {
-    for url in ["s3://bucket/store/", "gs://bucket/store/"] {
-        let refusal = super::remote::connect(&url.parse().unwrap(), |_| None).unwrap_err().to_string();
-        assert!(refusal.starts_with("no credentials"), "{refusal}");
-    }
 }

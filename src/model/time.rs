@@ -1,0 +1,2 @@
+/// Every time in denylens is UTC.
+pub type Time = chrono::DateTime<chrono::Utc>;
