@@ -11,18 +11,24 @@ mod model;
 
 use std::collections::BTreeMap;
 
-use detect::{Cell, History, Step, Verdict};
+use detect::replay::Replay;
+use detect::{Cell, History, JobStep, Step};
 use fastrand::Rng;
 
 const STREAMS: u64 = 300;
 const JOBS: usize = 50;
-/// This job runs twice only: once before the change, and once on the first bad payload.
+/// This job runs once before the change, and then on every fourth payload from the first bad one on.
 const RARE_JOB: usize = JOBS - 1;
 const FLAKES: usize = 150;
 /// The first flakes really do block half of the time.
 const BLOCKING_FLAKES: usize = 5;
 const FIRST_BAD: usize = 42;
-const PAYLOADS: usize = FIRST_BAD + 3;
+/// A short stream shows how soon a change is found.
+const SHORT_STREAM: usize = FIRST_BAD + 3;
+/// A long one shows what findings do to the gate as they are carried over. The detector replays all of this length.
+const LONG_STREAM: usize = 120;
+/// False alarms are counted once there is a whole baseline.
+const FIRST_QUIET: usize = 20;
 /// The share of true blocks whose artifacts show them as blocked.
 const RECOGNISED: f64 = 0.95;
 
@@ -34,6 +40,7 @@ struct World {
     /// How much a slow cluster raises all rates of a run, and how much each rate wobbles between payloads.
     run_spread: f64,
     payload_spread: f64,
+    /// Signatures that are seen once, in each short stream's worth of payloads.
     one_offs: usize,
 }
 
@@ -78,6 +85,7 @@ struct Run {
 
 struct Stream {
     rng: Rng,
+    payloads: usize,
     variants: Vec<Variant>,
     runs: Vec<Run>,
 }
@@ -98,7 +106,7 @@ fn factor(rng: &mut Rng, spread: f64) -> f64 {
 }
 
 impl Stream {
-    fn new(seed: u64, world: &World) -> Self {
+    fn new(seed: u64, payloads: usize, world: &World) -> Self {
         let mut rng = Rng::with_seed(seed);
         let variant = |rng: &mut Rng| Variant {
             platform: weighted(rng, &[34.0, 18.0, 16.0, 14.0, 10.0, 8.0]),
@@ -109,7 +117,7 @@ impl Stream {
         variants[RARE_JOB].upgrade = usize::MAX;
         let popularity: Vec<_> = (0..RARE_JOB).map(|_| factor(&mut rng, 1.0)).collect();
         let mut runs = Vec::new();
-        for payload in 0..PAYLOADS {
+        for payload in 0..payloads {
             let mix: [f64; 6] = std::array::from_fn(|_| factor(&mut rng, 0.7));
             let mut weights: Vec<_> =
                 popularity.iter().zip(&variants).map(|(own, of)| own * mix[of.platform]).collect();
@@ -123,10 +131,10 @@ impl Stream {
             jobs.truncate(59);
             let unknown = if rng.f64() < 0.05 { 0.6 } else { world.unknown_runs };
             jobs.retain(|_| rng.f64() >= unknown);
-            jobs.extend([FIRST_BAD - 4, FIRST_BAD].contains(&payload).then_some(RARE_JOB));
+            jobs.extend((payload + 4 >= FIRST_BAD && payload % 4 == FIRST_BAD % 4).then_some(RARE_JOB));
             runs.extend(jobs.into_iter().map(|job| Run { payload, job, slowness: factor(&mut rng, world.run_spread) }));
         }
-        Self { rng, variants, runs }
+        Self { rng, payloads, variants, runs }
     }
 
     /// One signature's cells. `chances` gives a run's chance of a denial, and that denial's of reading as blocked.
@@ -150,14 +158,14 @@ impl Stream {
         for flake in 0..FLAKES {
             let (rate, home) = (0.005 * 60_f64.powf(self.rng.f64()), self.variants[self.rng.usize(..RARE_JOB)]);
             let reach = weighted(&mut self.rng, &[30.0, 35.0, 15.0, 20.0]);
-            let wobble: Vec<_> = (0..PAYLOADS).map(|_| factor(&mut self.rng, world.payload_spread)).collect();
+            let wobble: Vec<_> = (0..self.payloads).map(|_| factor(&mut self.rng, world.payload_spread)).collect();
             signatures.push(self.signature(|run, variant| {
                 let occurs = [true, variant.platform == home.platform, variant.preview, variant == home][reach];
                 let denied = f64::from(occurs) * rate * run.slowness * wobble[run.payload];
                 (denied, if flake < BLOCKING_FLAKES { 0.5 } else { world.misread })
             }));
         }
-        for _ in 0..world.one_offs {
+        for _ in 0..world.one_offs * self.payloads / SHORT_STREAM {
             let (run, blocked) = (&self.runs[self.rng.usize(..self.runs.len())], self.rng.f64() < world.misread);
             let (step, job) = (run.payload as u32, run.job as u32);
             signatures.push(vec![Cell { step, job, seen: 1, blocked: blocked.into(), ..Cell::default() }]);
@@ -191,52 +199,112 @@ impl Stream {
         let names = |count: usize| (0..count).map(|number| number.to_string()).collect();
         let step =
             |at: usize| Step { name: at.to_string(), time: model::Time::from_timestamp(at as i64 * 8 * 3600, 0) };
-        let known = self.runs.iter().map(|run| (run.payload as u32, run.job as u32, 1)).collect();
-        History::new((0..PAYLOADS).map(step).collect(), names(JOBS), names(signatures.len()), known, signatures)
+        let known = |run: &Run| JobStep { step: run.payload as u32, job: run.job as u32, known_runs: 1 };
+        let known = self.runs.iter().map(known).collect();
+        History::new((0..self.payloads).map(step).collect(), names(JOBS), names(signatures.len()), known, signatures)
     }
 }
 
-/// The signatures that the rules call a regression at a payload, and whether each fails the gate.
-fn alarms(history: &History, payload: usize) -> BTreeMap<usize, bool> {
-    let findings = detect::judge(history, payload).findings.into_iter();
-    let raised = findings.filter(|finding| finding.verdict.is_blocking() || finding.verdict == Verdict::FlakesMore);
-    raised.map(|finding| (finding.signature, finding.fails_gate())).collect()
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole as f64
 }
 
-fn simulate(world: &World) {
-    let (mut raised, mut shown, mut failed_gates, mut found) = (0, 0, 0, [[0; 2]; CHANGES.len()]);
+/// Replays the blocks of a whole stream, and shows `each` how things stand after every payload.
+fn replay_blocks(history: &History, mut each: impl FnMut(&mut Replay, usize)) {
+    let (mut replay, signatures) = (Replay::default(), Vec::from_iter(0..history.signatures.len()));
+    for payload in 0..history.steps.len() {
+        replay.follow_blocks(history, payload, &signatures);
+        each(&mut replay, payload);
+    }
+}
+
+fn fails_gate(replay: &Replay, history: &History, signature: usize, payload: usize) -> bool {
+    replay.blocker(signature).is_some_and(|finding| finding.has_hit(history, payload))
+}
+
+/// Nothing changes in these streams, so any payload that does not pass is a false alarm.
+fn false_alarms(world: &World) {
+    let (mut failed, mut undecided) = (0, 0);
     for seed in 0..STREAMS {
-        let mut stream = Stream::new(seed, world);
+        let mut stream = Stream::new(seed, LONG_STREAM, world);
         let background = stream.background(world);
-        let quiet = stream.history(background.clone());
-        for payload in FIRST_BAD..PAYLOADS {
-            let (before, now) = (detect::judge(&quiet, payload - 1).tracked, alarms(&quiet, payload));
-            let was_open = |signature| before.get(signature).is_some_and(|finding| finding.fixed_at.is_none());
-            raised += now.keys().filter(|signature| !was_open(*signature)).count();
-            shown += now.len();
-            failed_gates += usize::from(now.values().any(|fails| *fails));
-        }
-        // Each change is judged as if it were the only one.
+        let history = stream.history(background);
+        replay_blocks(&history, |replay, payload| {
+            let signatures = || (0..history.signatures.len()).filter(|_| payload >= FIRST_QUIET);
+            let mut findings = signatures().filter_map(|signature| replay.blocker(signature));
+            if signatures().any(|signature| fails_gate(replay, &history, signature, payload)) {
+                failed += 1;
+            } else if findings.any(|finding| finding.is_open() && !finding.awaited_jobs(&history, payload).is_empty()) {
+                undecided += 1;
+            }
+        });
+    }
+    let payloads = STREAMS as usize * (LONG_STREAM - FIRST_QUIET);
+    println!("{:>5.1}%  of {payloads} quiet payloads fail the gate", percent(failed, payloads));
+    println!("{:>5.1}%  more leave it undecided", percent(undecided, payloads));
+}
+
+/// Each change is judged as if it were the only one.
+fn recall(world: &World) {
+    let mut found = [[0; 2]; CHANGES.len()];
+    for seed in 0..STREAMS {
+        let mut stream = Stream::new(seed, SHORT_STREAM, world);
+        let background = stream.background(world);
+        let (planted, signatures) = (background.len(), Vec::from_iter(0..=background.len()));
         for ((_, scope, rates, blocks), found) in CHANGES.into_iter().zip(&mut found) {
             let change = stream.planted(scope, rates, blocks, world);
-            let broken = stream.history([&background[..], &[change]].concat());
-            let first =
-                (FIRST_BAD..PAYLOADS).position(|payload| alarms(&broken, payload).contains_key(&background.len()));
-            found[0] += usize::from(first == Some(0));
+            let (history, mut first) = (stream.history([&background[..], &[change]].concat()), None);
+            replay_blocks(&history, |replay, payload| {
+                if payload >= FIRST_BAD && first.is_none() {
+                    replay.follow_sightings(&history, payload, &signatures);
+                    let is_flaking = !blocks && replay.rising_flake(planted).is_some();
+                    first = (is_flaking || fails_gate(replay, &history, planted, payload)).then_some(payload);
+                }
+            });
+            found[0] += usize::from(first == Some(FIRST_BAD));
             found[1] += usize::from(first.is_some());
         }
     }
-    let quiet_payloads = STREAMS as f64 * (PAYLOADS - FIRST_BAD) as f64;
-    println!("\n{} world: {quiet_payloads} quiet payloads, and {STREAMS} broken ones of each kind", world.name);
-    println!("{:>6.3}  false alarms raised per payload", raised as f64 / quiet_payloads);
-    println!("{:>6.3}  shown per payload, with those that stay open", shown as f64 / quiet_payloads);
-    println!("{:>5.1}%  of quiet payloads fail the gate", 100.0 * failed_gates as f64 / quiet_payloads);
     for ((name, ..), found) in CHANGES.into_iter().zip(found) {
-        let [first, third] = found.map(|count| 100.0 * count as f64 / STREAMS as f64);
+        let [first, third] = found.map(|count| percent(count, STREAMS as usize));
         println!("{first:>5.0}%  found at once, {third:>3.0}% by the third payload: {name}");
     }
 }
 
+/// Of the payloads on which a change that stays is read as blocked, those on which it does not fail the gate.
+fn standing_blockers(world: &World) {
+    let changes = Vec::from_iter(CHANGES.into_iter().filter(|(.., blocks)| *blocks));
+    let (mut blocked, mut before_found, mut after_found) =
+        (vec![0; changes.len()], vec![0; changes.len()], vec![0; changes.len()]);
+    for seed in 0..STREAMS {
+        let mut stream = Stream::new(seed, LONG_STREAM, world);
+        let background = stream.background(world);
+        for (kind, (_, scope, rates, _)) in changes.iter().enumerate() {
+            let change = stream.planted(*scope, *rates, true, world);
+            let (history, mut is_found) = (stream.history([&background[..], &[change]].concat()), false);
+            replay_blocks(&history, |replay, payload| {
+                if payload >= FIRST_BAD
+                    && history.has_hit(background.len(), detect::Measure::Blocked, payload..payload + 1)
+                {
+                    let fails = fails_gate(replay, &history, background.len(), payload);
+                    blocked[kind] += 1;
+                    (if is_found { &mut after_found } else { &mut before_found })[kind] += usize::from(!fails);
+                    is_found |= fails;
+                }
+            });
+        }
+    }
+    for (kind, (name, ..)) in changes.iter().enumerate() {
+        let (blocked, before, after) = (blocked[kind], before_found[kind], after_found[kind]);
+        println!("{after:>6}  of {blocked} blocked payloads pass after it was found, and {before} before: {name}");
+    }
+}
+
 fn main() {
-    WORLDS.iter().for_each(simulate);
+    for world in &WORLDS {
+        println!("\n{} world, {STREAMS} streams", world.name);
+        false_alarms(world);
+        recall(world);
+        standing_blockers(world);
+    }
 }

@@ -13,5 +13,5 @@ SELECT DISTINCT r.payload, signature, job, blocking_job, result, r.run_id
 FROM counted_breakages b JOIN runs r ON b.run_id = r.run_id
 JOIN newest ON r.payload = newest.payload
 LEFT JOIN roles ON r.run_id = roles.run_id
-WHERE outcome = 'blocked'
+WHERE outcome = 'blocked' AND reached_payload IS NOT FALSE
 ORDER BY r.payload DESC, signature, job, r.run_id

@@ -30,7 +30,9 @@ tallies AS (
            count(*) AS affected_runs,
            -- A run that is not observed counts only for what it shows.
            count(*) FILTER (WHERE NOT known) AS unobserved_runs,
-           count(*) FILTER (WHERE result = 'failure') AS failed_runs,
+           -- Only a block can have cost a run. One that failed beside a denial which healed had another reason.
+           count(*) FILTER (WHERE result = 'failure' AND blocked) AS failed_runs,
+           count(*) FILTER (WHERE result = 'failure' AND NOT blocked) AS failed_unblocked_runs,
            max(started_at) AS last_run
     FROM counted_runs r JOIN per_run p ON p.run_id = r.run_id
     GROUP BY key
@@ -42,6 +44,6 @@ totals AS (
 )
 SELECT CASE WHEN $by = 'workload' THEN substr(key, strpos(key, chr(0)) + 1) ELSE key END AS key,
        blocked_runs, healed_runs, affected_runs, known_runs + unobserved_runs AS observed_runs, failed_runs, last_run,
-       CASE WHEN $by = 'workload' THEN split_part(key, chr(0), 1) END AS workload_namespace
+       CASE WHEN $by = 'workload' THEN split_part(key, chr(0), 1) END AS workload_namespace, failed_unblocked_runs
 FROM tallies JOIN totals ON scope = CASE WHEN $by = 'job' THEN key ELSE '' END
 ORDER BY blocked_runs DESC, affected_runs DESC, 1, workload_namespace

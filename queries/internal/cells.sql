@@ -7,4 +7,6 @@ SELECT coalesce(payload, r.run_id) AS step, job_family AS job, signature, count(
        count(*) FILTER (WHERE worst = 2) AS blocked, count(*) FILTER (WHERE worst = 1) AS undecided,
        count(*) FILTER (WHERE NOT judgeable) AS in_unknown_runs
 FROM counted_runs r JOIN per_run ON r.run_id = per_run.run_id
+-- An upgrade that never reached its payload says nothing about it, even where it shows a block.
+WHERE payload IS NULL OR reached_payload IS NOT FALSE
 GROUP BY 1, 2, 3

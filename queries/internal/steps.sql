@@ -1,4 +1,4 @@
--- The runs of each job on each payload. A run without a payload is a step of its own, in no stream.
-SELECT stream, coalesce(payload, run_id) AS step, job_family AS job, count(*) FILTER (WHERE judgeable) AS known,
-       count(*) AS runs, min(started_at) AS first_run, max(started_at) AS last_run
-FROM counted_runs GROUP BY 1, 2, 3
+-- Each payload of each stream. The runs without one share a row, unless $without_payload makes each a step of its own.
+SELECT stream, coalesce(payload, CASE WHEN $without_payload = 'apart' THEN run_id END) AS step, count(*) AS runs,
+       count(started_at) AS dated_runs, min(started_at) AS first_run, max(started_at) AS last_run
+FROM runs GROUP BY 1, 2

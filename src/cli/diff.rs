@@ -36,7 +36,7 @@ pub struct Args {
 const SHORT_COMMIT_LEN: usize = 12;
 
 pub async fn run(args: Args, common: &Common) -> Result<Exit> {
-    let (store, mut output, known) = (common.store()?, Output::open(common)?, args.triage.waivers(&args.reading)?);
+    let (store, mut output, waivers) = (common.store()?, Output::open(common)?, args.triage.waivers(&args.reading)?);
     let mut names = [args.good, args.bad];
     for name in &mut names {
         match locate::parse(name) {
@@ -65,5 +65,5 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         selection.job_types = JobType::MERGED.into();
     }
     let stream = pair.load(&session, &selection).await?;
-    super::regressions::show(&pair.review(&session, &stream, &selection, &known).await?, args.triage.gate, output)
+    super::regressions::show(&pair.review(&session, &stream, &selection, &waivers).await?, args.triage.gate, output)
 }

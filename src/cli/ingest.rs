@@ -224,7 +224,11 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
         .view(&Selection { runs: read.iter().filter_map(|run| run.run_id.clone()).collect(), ..Selection::default() })
         .await?;
     for by in ["namespace", "operator"] {
-        let ranking = super::rank::ranking(&view, by, Some(TOP)).await?.drop_columns(&["failed_runs", "last_run"])?;
+        let ranking = super::rank::ranking(&view, by, Some(TOP)).await?.drop_columns(&[
+            "failed_runs",
+            "last_run",
+            "failed_unblocked_runs",
+        ])?;
         let batches = view.batches(ranking).await?;
         if batches.iter().all(|batch| batch.num_rows() == 0) {
             let others = read.iter().filter_map(|run| run.breakages).sum::<i64>();

@@ -21,6 +21,7 @@ mod regressions;
 mod report;
 mod shell;
 mod sql;
+mod statement;
 mod store;
 mod table;
 mod terminal;

@@ -16,8 +16,9 @@ Examples:
   denylens rank workloads --mechanism all --job-type all --limit 0
 
 Runs count once each. observed_runs is the selected runs whose events were read whole, plus any others
-that show the row's denials. Only periodic and postsubmit runs count, unless --job-type or --run says
-otherwise or the store has none.")]
+that show the row's denials. failed_runs is the blocked runs that failed; a run that failed although
+nothing of the row was blocked is in failed_unblocked_runs, which the table leaves out. Only periodic
+and postsubmit runs count, unless --job-type or --run says otherwise or the store has none.")]
 pub struct Args {
     /// What to rank
     #[arg(ignore_case = true)]
@@ -58,6 +59,7 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     if output.is_for_people() {
         // Long names need the room.
         let has_long_names = matches!(args.key, Key::Workload | Key::Job);
+        frame = frame.drop_columns(&["failed_unblocked_runs"])?;
         frame = frame.drop_columns(if has_long_names { &["last_run", "failed_runs"] } else { &["last_run"] })?;
     }
     let rows = output.frame(&view, frame).await?;

@@ -12,7 +12,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Editor};
 
 use super::args::{Common, Reading};
-use super::sql;
+use super::statement::{describe, execute};
 use super::terminal::tell;
 use crate::query::{self, catalog};
 use crate::report::wording::count;
@@ -109,13 +109,13 @@ pub async fn run(reading: &Reading, common: &Common) -> Result<()> {
                     timing = !timing;
                     tell(if timing { "Timing is on." } else { "Timing is off." });
                 }
-                command if let Some(name) = command.strip_prefix("\\d") => sql::describe(name, common)?,
+                command if let Some(name) = command.strip_prefix("\\d") => describe(name, common)?,
                 command if command.starts_with('\\') => bail!("there is no command {command}; \\? lists them"),
                 script => {
                     for statement in query::statements(script)? {
                         // Each statement gets the newest snapshot, so a shell can stay open for days.
                         let (started, view) = (Instant::now(), reading.open(&store).await?);
-                        let rows = count(sql::execute(&view, &statement, common).await?, "row");
+                        let rows = count(execute(&view, &statement, common).await?, "row");
                         tell(&if timing {
                             format!("({rows} in {:.2} s)", started.elapsed().as_secs_f64())
                         } else {

@@ -139,9 +139,8 @@ async fn verify(store: &Store) -> Result<String> {
 
 async fn forget(store: &Store, named: Keys, before: Option<Time>) -> Result<String> {
     let session = Session::open(store, &Settings::default()).await?;
-    let view = session
-        .view(&Selection { until: before, runs: named.iter().cloned().collect(), ..Selection::default() })
-        .await?;
+    let selection = Selection { until: before, runs: named.iter().cloned().collect(), ..Selection::default() };
+    let view = session.view(&selection).await?;
     let stored: Keys =
         view.rows::<(String,)>("SELECT run_id FROM runs").await?.into_iter().map(|(run_id,)| run_id).collect();
     if let Some(unknown) = named.difference(&stored).next() {
@@ -149,6 +148,7 @@ async fn forget(store: &Store, named: Keys, before: Option<Time>) -> Result<Stri
             "the store has no run {unknown}, so nothing was dropped; `denylens sql 'select run_id, url from runs'` lists them"
         );
     }
+    super::regressions::warn_of_lost_baselines(&session, &selection).await;
     let dropped = store.forget(&stored).await?.len();
     Ok(format!(
         "Dropped {}. Their files stay for a day, or until `denylens store compact --retention 0s`.",

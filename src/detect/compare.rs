@@ -4,18 +4,21 @@ use std::ops::Range;
 
 use chrono::TimeDelta;
 
-use super::BASELINE_PAYLOADS;
 use super::history::{History, Measure};
 use super::stats::{Stratum, exact_test};
 
+/// How many payloads before the sample are its baseline.
+pub const BASELINE_PAYLOADS: usize = 20;
+/// How many payloads before the sample say whether a signature is new.
+pub const PAST_PAYLOADS: usize = 60;
 /// A job that is absent from the baseline borrows up to this many of its last known runs, from no further back than this.
 const BORROWED_RUNS: u32 = 3;
-const BORROWING_REACH: TimeDelta = TimeDelta::days(30);
+pub const BORROWING_REACH: TimeDelta = TimeDelta::days(30);
 
 pub struct Comparison<'a> {
     history: &'a History,
     pub sample: Range<usize>,
-    baseline_end: usize,
+    pub baseline_end: usize,
     /// The first step of any job's baseline.
     pub earliest: usize,
     jobs: Vec<JobSides>,
@@ -25,6 +28,16 @@ struct JobSides {
     baseline_start: usize,
     /// Its known runs, with no hits.
     runs: Stratum,
+}
+
+/// What the payloads before a sample say of one signature.
+#[derive(Default)]
+pub struct Past {
+    pub was_seen: bool,
+    pub was_blocked: bool,
+    /// The jobs that were blocked in every known run. They show neither that it is old nor that it is new, and the
+    /// other two fields leave them out.
+    pub never_good_jobs: Vec<usize>,
 }
 
 /// Hits and runs of the matched jobs, on both sides.
@@ -81,13 +94,43 @@ impl<'a> Comparison<'a> {
 
     /// Whether the signature has a hit on either side.
     pub fn involves(&self, signature: usize, measure: Measure) -> bool {
-        self.has_baseline_hit(signature, measure)
-            || self.history.hits(signature, measure, self.sample.clone()).next().is_some()
+        let cells = self.history.cells(signature, self.earliest..self.baseline_end);
+        self.history.has_hit(signature, measure, self.sample.clone())
+            || cells
+                .iter()
+                .any(|cell| cell.hits(measure) > 0 && cell.step as usize >= self.jobs[cell.job as usize].baseline_start)
     }
 
-    pub fn has_baseline_hit(&self, signature: usize, measure: Measure) -> bool {
-        let mut hits = self.history.hits(signature, measure, self.earliest..self.baseline_end);
-        hits.any(|cell| cell.step as usize >= self.jobs[cell.job as usize].baseline_start)
+    /// The steps of a job's past, which also holds the runs that it has borrowed.
+    pub fn past_steps(&self, job: usize) -> Range<usize> {
+        self.baseline_end.saturating_sub(PAST_PAYLOADS).min(self.jobs[job].baseline_start)..self.baseline_end
+    }
+
+    /// The first step of any job's past.
+    pub fn past_start(&self) -> usize {
+        self.baseline_end.saturating_sub(PAST_PAYLOADS).min(self.earliest)
+    }
+
+    pub fn past(&self, signature: usize) -> Past {
+        let mut past = Past::default();
+        for job in self.history.jobs_hit(signature, Measure::Seen, self.past_start()..self.baseline_end) {
+            let rate = |measure| self.history.rate(signature, measure, &[job], self.past_steps(job));
+            let blocks = rate(Measure::Blocked);
+            if blocks.is_full() {
+                past.never_good_jobs.push(job);
+            } else {
+                past.was_blocked |= blocks.hits > 0;
+                past.was_seen = past.was_seen || rate(Measure::Seen).hits > 0;
+            }
+        }
+        past
+    }
+
+    /// The sample's hits in the matched jobs that have had a good run.
+    pub fn comparable_hits(&self, signature: usize, measure: Measure, past: &Past) -> u32 {
+        let strata = self.strata(signature, measure).into_iter().enumerate();
+        let comparable = strata.filter(|(job, runs)| runs.is_matched() && !past.never_good_jobs.contains(job));
+        comparable.map(|(_, runs)| runs.sample_hits).sum()
     }
 
     /// One for each job.

@@ -20,7 +20,7 @@ impl Stratum {
     }
 }
 
-/// The logarithm of "n choose k". Replaying a year takes millions of these, nearly all of small numbers.
+/// The logarithm of "n choose k". A replay takes millions of these, nearly all of small numbers.
 fn ln_binomial(n: u64, k: u64) -> f64 {
     static SMALL: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1024).map(ln_factorial).collect());
     let of = |n: u64| SMALL.get(n as usize).copied().unwrap_or_else(|| ln_factorial(n));

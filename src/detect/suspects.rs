@@ -65,11 +65,11 @@ record! {
         /// The page that lists the commits.
         compare_url: Option<String>,
         /// Its pull requests from the release controller's changelogs, likeliest first.
-        pull_requests: Vec<Change>,
+        pull_requests: Vec<SuspectPullRequest>,
     }
 
     /// A pull request of a suspect.
-    Change {
+    SuspectPullRequest {
         /// Its title.
         subject: String,
         /// Its page.
@@ -152,7 +152,7 @@ pub fn rank(victim: &Victim, changes: &[ImageChange], pull_requests: &[&PullRequ
             pull_requests: changes
                 .iter()
                 .take(MAX_PULL_REQUESTS)
-                .map(|(_, change)| Change { subject: change.subject.clone(), url: change.url.clone() })
+                .map(|(_, change)| SuspectPullRequest { subject: change.subject.clone(), url: change.url.clone() })
                 .collect(),
         };
         suspects.extend((suspect.score >= MIN_SCORE).then_some((commits, suspect)));

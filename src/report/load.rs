@@ -85,10 +85,7 @@ fn extras(review: &Review, selection: &Selection) -> Extras {
         let judged = review.judged.iter().find(|judged| judged.stream.name == finding.stream)?;
         Some((finding.id.clone(), Grid::of(finding, judged, &review.details)))
     };
-    let fixed = review
-        .judged
-        .iter()
-        .flat_map(|judged| judged.judgement.tracked.values().filter(|tracked| tracked.fixed_at == Some(judged.step)));
+    let fixed = review.fixed.iter().filter(|finding| finding.change.is_some());
     let (window_flags, other_flags) = wording::flags(selection);
     Extras {
         grids: review.findings.iter().take(MAX_GRIDS).filter_map(grid).collect(),

@@ -1,18 +1,15 @@
 //! The single runs behind the counts, for links and grids.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::Judged;
-use crate::model::Outcome;
-use crate::query::View;
+use crate::model::{Cause, Outcome};
+use crate::query::{View, one_of};
 
 const RUNS: &str = include_str!("../../queries/internal/run_details.sql");
-
-/// How many of the newest payloads a finding's grid shows.
-const SHOWN_PAYLOADS: usize = 14;
+const BREAKAGES: &str = "SELECT run_id, signature, outcome, cause FROM counted_breakages";
 
 #[derive(Deserialize)]
 pub struct RunDetail {
@@ -21,12 +18,20 @@ pub struct RunDetail {
     pub job: String,
     pub payload: Option<String>,
     pub platform: Option<String>,
+    pub architecture: Option<String>,
+    pub feature_set: Option<String>,
+    pub upgrade: Option<String>,
     pub known: bool,
+    /// False for an upgrade that never reached its payload.
+    tested_payload: bool,
     /// Its job blocks its payload.
     pub blocking: bool,
-    /// The worst outcome of each signature that it shows.
+    /// The worst outcome of each signature that it shows, of those that have a finding.
     #[serde(skip)]
     pub outcomes: HashMap<String, Outcome>,
+    /// The cause of the breakage with that outcome.
+    #[serde(skip)]
+    pub causes: HashMap<String, Option<Cause>>,
 }
 
 #[derive(Default)]
@@ -37,34 +42,9 @@ pub struct Details {
     positions: HashMap<String, Vec<usize>>,
 }
 
-impl Judged<'_> {
-    /// The steps of a finding's grid.
-    pub fn shown_steps(&self) -> std::ops::Range<usize> {
-        (self.step + 1).saturating_sub(SHOWN_PAYLOADS)..self.step + 1
-    }
-}
-
-/// The newest payloads, and those where a finding began or was last seen.
-pub fn payloads_to_show(judged: &Judged) -> Vec<String> {
-    let history = &judged.stream.history;
-    let mut steps: Vec<usize> = judged.shown_steps().collect();
-    for finding in &judged.judgement.findings {
-        steps.extend(finding.onset.iter().flat_map(|onset| onset.last_good.into_iter().chain([onset.first_bad])));
-        steps.extend(
-            history
-                .hits(finding.signature, finding.measure, 0..judged.step + 1)
-                .next_back()
-                .map(|cell| cell.step as usize),
-        );
-    }
-    steps.sort_unstable();
-    steps.dedup();
-    steps.into_iter().map(|step| history.steps[step].name.clone()).collect()
-}
-
 impl Details {
-    /// Of the view's selected runs.
-    pub async fn load(view: &View) -> Result<Self> {
+    /// The view's runs, with what they show of `signatures`.
+    pub(super) async fn load(view: &View, signatures: &BTreeSet<&str>) -> Result<Self> {
         let mut runs: Vec<RunDetail> = view.rows(RUNS).await?;
         runs.sort_by(|a, b| a.run_id.cmp(&b.run_id));
         let mut positions: HashMap<_, Vec<_>> = HashMap::new();
@@ -73,12 +53,16 @@ impl Details {
                 positions.entry(name.clone()).or_default().push(position);
             }
         }
-        for (run_id, signature, outcome) in
-            view.rows::<(String, String, Outcome)>("SELECT run_id, signature, outcome FROM counted_breakages").await?
-        {
-            if let Some([run]) = positions.get(&run_id).map(Vec::as_slice) {
-                let worst = runs[*run].outcomes.entry(signature).or_insert(outcome);
-                *worst = outcome.max(*worst);
+        let mut breakages: Vec<(String, String, Outcome, Option<Cause>)> =
+            view.rows_where(BREAKAGES, one_of("signature", signatures)).await?;
+        // The last of a run's breakages stays.
+        breakages.sort_by_key(|(_, _, outcome, cause)| (*outcome, *cause));
+        for (run_id, signature, outcome, cause) in breakages {
+            if let Some([position]) = positions.get(&run_id).map(Vec::as_slice)
+                && runs[*position].tested_payload
+            {
+                runs[*position].outcomes.insert(signature.clone(), outcome);
+                runs[*position].causes.insert(signature, cause);
             }
         }
         Ok(Self { runs, positions })

@@ -1,10 +1,15 @@
 //! One good payload or run against one bad one.
 
-use anyhow::{Result, bail};
+use std::collections::HashMap;
 
-use super::streams::{HistoryBuilder, each_cell, require_stored, step_rows};
+use anyhow::{Result, bail};
+use datafusion::prelude::lit;
+
+use super::counts::{HistoryBuilder, WithoutPayload, each_cell, job_step_rows, step_rows};
+use super::gate::Review;
+use super::stream::{Judged, Stream};
+use super::streams::require_stored;
 use super::waivers::Waivers;
-use super::{Judged, Review, Stream};
 use crate::detect::suspects::{ImageChange, image_changes};
 use crate::detect::{self, Step};
 use crate::model::payload;
@@ -46,6 +51,17 @@ impl Pair {
                             .filter(|run| !run.observed)
                             .map(|run| format!("run {} is not observed, so it shows nothing to be absent", run.run_id)),
                     );
+                    warnings.extend(
+                    [good, bad]
+                        .into_iter()
+                        .filter(|run| run.payload.is_some() && run.reached_payload == Some(false))
+                        .map(|run| {
+                            format!(
+                                "run {} ended before its upgrade reached the payload, so it says nothing about that",
+                                run.run_id
+                            )
+                        }),
+                );
                     [good.payload.clone(), bad.payload.clone()]
                 }
                 (None, None, _) => names.clone().map(Some),
@@ -76,28 +92,61 @@ impl Pair {
         }
     }
 
-    /// The two sides as a stream of two steps.
+    /// The two sides as a stream, with the stored payloads between them.
     pub async fn load(&self, session: &Session, base: &Selection) -> Result<Stream> {
-        if !self.are_runs {
-            require_stored(session, "payload", &self.names).await?;
-        }
-        let mut builder = HistoryBuilder::default();
-        builder.steps = self.names.iter().map(|name| Step { name: name.clone(), time: None }).collect();
-        // Two runs that someone chose to compare are matched whatever their jobs.
-        let mut common_job = None;
-        for step in [1, 0] {
-            let view = session.view(&self.selection(&self.names[step..=step], base)).await?;
-            for row in step_rows(&view).await? {
-                let job = if self.are_runs { common_job.get_or_insert(row.job) } else { &row.job };
-                builder.add_known(step, job, row.known);
-            }
-            each_cell(&view, |row| builder.add_cell(step, common_job.as_deref().unwrap_or(row.job), row)).await?;
-        }
+        let [good, bad] = self.names.clone();
+        let base = &base.of_all_owners();
+        let names = [vec![good], self.payloads_between(session, base).await?, vec![bad]].concat();
+        let builder = match self.are_runs {
+            true => self.count_runs(session, base).await?,
+            false => self.count_payloads(session, &names, base).await?,
+        };
+        let steps: Vec<_> = names.into_iter().map(|name| Step { time: payload::time(&name), name }).collect();
         Ok(Stream {
             name: self.payloads[1].as_deref().and_then(payload::stream),
-            history: builder.finish(),
-            window: 1..2,
+            window: steps.len() - 1..steps.len(),
+            first_runs: vec![None; steps.len()],
+            history: builder.build(steps),
         })
+    }
+
+    /// Oldest first. Two runs have none between them, nor have payloads of different streams.
+    async fn payloads_between(&self, session: &Session, base: &Selection) -> Result<Vec<String>> {
+        let [good, bad] = &self.names;
+        let stream = payload::stream(good).filter(|stream| Some(stream) == payload::stream(bad).as_ref());
+        let Some(stream) = stream.filter(|_| !self.are_runs) else { return Ok(Vec::new()) };
+        let of_stream = session.view(&Selection { streams: vec![stream], ..self.selection(&[], base) }).await?;
+        let stored = step_rows(&of_stream, WithoutPayload::Together).await?.into_iter().filter_map(|row| row.step);
+        let (after, before) = (payload::order(good), payload::order(bad));
+        let mut between: Vec<_> =
+            stored.filter(|tag| after < payload::order(tag) && payload::order(tag) < before).collect();
+        between.sort_by_cached_key(|tag| payload::order(tag));
+        Ok(between)
+    }
+
+    async fn count_payloads(&self, session: &Session, tags: &[String], base: &Selection) -> Result<HistoryBuilder> {
+        require_stored(session, "payload", self.names.iter().collect()).await?;
+        let (view, mut builder) = (session.view(&self.selection(tags, base)).await?, HistoryBuilder::default());
+        let steps: HashMap<&str, usize> = tags.iter().map(String::as_str).zip(0..).collect();
+        for row in job_step_rows(&view).await? {
+            builder.add_runs(steps[row.step.as_str()], &row.job, row.known_runs);
+        }
+        each_cell(&view, lit(true), |row| builder.add_cell(steps[row.step], row.job, row)).await?;
+        Ok(builder)
+    }
+
+    /// Two runs that someone chose to compare are matched whatever their jobs, so both count as the bad one's.
+    async fn count_runs(&self, session: &Session, base: &Selection) -> Result<HistoryBuilder> {
+        let (mut builder, mut common_job) = (HistoryBuilder::default(), None);
+        for step in [1, 0] {
+            let view = session.view(&self.selection(&self.names[step..=step], base)).await?;
+            for row in job_step_rows(&view).await? {
+                builder.add_runs(step, common_job.get_or_insert(row.job).as_str(), row.known_runs);
+            }
+            each_cell(&view, lit(true), |row| builder.add_cell(step, common_job.as_deref().unwrap_or(row.job), row))
+                .await?;
+        }
+        Ok(builder)
     }
 
     pub async fn review<'a>(
@@ -105,15 +154,11 @@ impl Pair {
         session: &Session,
         stream: &'a Stream,
         base: &Selection,
-        known: &Waivers,
+        waivers: &Waivers,
     ) -> Result<Review<'a>> {
-        let view = session.view(&self.selection(&self.names, base)).await?;
-        Review::with_details(
-            &view,
-            vec![Judged { stream, step: 1, judgement: detect::judge_pair(&stream.history) }],
-            known,
-        )
-        .await
+        let names: Vec<_> = stream.history.steps.iter().map(|step| step.name.clone()).collect();
+        let judged = Judged { stream, step: names.len() - 1, judgement: detect::judge_ends(&stream.history) };
+        Review::with_details(session, vec![judged], &self.selection(&names, base), waivers).await
     }
 
     pub async fn image_changes(&self, session: &Session) -> Result<Vec<ImageChange>> {
@@ -127,7 +172,7 @@ impl Pair {
             let Some(tag) = tag else { bail!("run {name} has no payload, so it has no images to compare") };
             sides.push(images.iter().filter(|image| image.payload == *tag).collect::<Vec<_>>());
             if sides.last().is_some_and(Vec::is_empty) {
-                require_stored(session, "payload", std::slice::from_ref(tag)).await?;
+                require_stored(session, "payload", vec![tag]).await?;
                 bail!("no stored run of {tag} brought its release-images-latest; ingest another of its runs");
             }
         }

@@ -1,11 +1,12 @@
 //! Each signature's status in each stream.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Judged, Streams};
+use super::stream::Judged;
+use super::streams::Streams;
 use crate::detect::{self, Status};
 use crate::model::record::record;
 use crate::model::{Mechanism, Time};
@@ -28,7 +29,7 @@ record! {
         mechanism: Mechanism,
         /// Its operator.
         operator: Option<String>,
-        /// `returned`, `permafail`, `unverified`, `recovering`, `chronic`, `flaky`, `once` or `fixed`.
+        /// `open`, `returned`, `permafail`, `unverified`, `recovering`, `chronic`, `flaky`, `once` or `fixed`.
         status: Status,
         /// The runs of the selected payloads that showed it.
         hits: i64,
@@ -75,12 +76,10 @@ pub async fn list(
     let mut rows = Vec::new();
     for stream in &streams.streams {
         let history = &stream.history;
-        let tracked = match judged.iter().find(|judged| judged.stream.name == stream.name) {
-            Some(judged) => judged.judgement.tracked.clone(),
-            None if stream.name.is_some() => detect::judge(history, stream.window.end - 1).tracked,
-            None => BTreeMap::new(),
-        };
-        for flake in detect::flakes(history, stream.window.clone(), &tracked, stream.name.is_some()) {
+        let given = judged.iter().find(|judged| judged.stream.name == stream.name);
+        let own = (given.is_none() && stream.name.is_some()).then(|| stream.judge());
+        let judgement = given.or(own.as_ref()).map(|judged| &judged.judgement);
+        for flake in detect::flakes(history, stream.window.clone(), judgement) {
             let Some(signature) = described.get(&(&stream.name, &history.signatures[flake.signature])) else {
                 continue;
             };

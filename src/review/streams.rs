@@ -1,31 +1,20 @@
-//! Loads each stream's history of counts.
+//! Finds the selected streams, and reads as much of each one's history as is needed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use chrono::TimeDelta;
-use serde::Deserialize;
+use datafusion::prelude::{Expr, lit};
 
-use crate::detect::{Cell, History, Step};
+use super::counts::{HistoryBuilder, StepRow, WithoutPayload, each_cell, job_step_rows, step_rows};
+use super::stream::{Stream, on_payloads};
+use crate::detect::{Horizon, Step};
 use crate::model::names::nearest;
-use crate::model::{Time, payload};
-use crate::query::{Params, Selection, Session, View};
-use crate::schema::from_batches;
-
-const STEPS: &str = include_str!("../../queries/internal/steps.sql");
-const CELLS: &str = include_str!("../../queries/internal/cells.sql");
+use crate::model::payload;
+use crate::query::{Selection, Session, one_of};
 
 /// A stream is judged by default if it has a run this close to the store's newest.
 const ACTIVE_WITHIN: TimeDelta = TimeDelta::days(7);
-
-pub struct Stream {
-    /// `None` for the runs that have no payload.
-    pub name: Option<String>,
-    pub history: History,
-    /// The steps that have a selected run. The history ends with them.
-    pub window: Range<usize>,
-}
 
 pub struct Streams {
     /// Newest release first.
@@ -34,87 +23,65 @@ pub struct Streams {
     pub runs_without_payload: i64,
 }
 
-#[derive(Deserialize, Clone)]
-pub(super) struct StepRow {
-    pub stream: Option<String>,
-    pub step: String,
-    pub job: String,
-    pub known: i64,
-    runs: i64,
-    first_run: Option<Time>,
-    last_run: Option<Time>,
-}
+impl Streams {
+    /// Each stream that has a selected run. Every namespace and operator is read, so that no verdict depends on whose
+    /// findings are asked for.
+    ///
+    /// `only_to_judge` reads no more than the verdict on each stream's newest selected payload needs. It also leaves out
+    /// the runs that have no payload, and streams that have gone quiet unless the selection names what it wants.
+    pub async fn load(session: &Session, selection: &Selection, only_to_judge: bool) -> Result<Self> {
+        let selection = &selection.of_all_owners();
+        let without_payload = if only_to_judge { WithoutPayload::Together } else { WithoutPayload::Apart };
+        let mut selected = step_rows(&session.view(selection).await?, without_payload).await?;
+        require_stored(session, "stream", unmatched(&selection.streams, &selected, |row| &row.stream)).await?;
+        require_stored(session, "payload", unmatched(&selection.payloads, &selected, |row| &row.step)).await?;
+        let runs_without_payload = selected.iter().filter(|row| row.stream.is_none()).map(|row| row.runs).sum();
+        let has_past = selection.since.is_some() || !selection.payloads.is_empty() || !selection.runs.is_empty();
+        if only_to_judge {
+            selected.retain(|row| row.stream.is_some());
+            if !has_past && selection.streams.is_empty() {
+                retain_active(&mut selected);
+            }
+        }
+        if selected.is_empty() {
+            return Ok(Self { streams: Vec::new(), runs_without_payload });
+        }
 
-#[derive(Deserialize)]
-pub(super) struct CellRow<'a> {
-    pub step: &'a str,
-    pub job: &'a str,
-    pub signature: &'a str,
-    seen: u32,
-    blocked: u32,
-    undecided: u32,
-    in_unknown_runs: u32,
-}
-
-/// Gives names consecutive numbers.
-#[derive(Default)]
-struct Numbering {
-    numbers: HashMap<String, u32>,
-    names: Vec<String>,
-}
-
-impl Numbering {
-    fn of(&mut self, name: &str) -> u32 {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.names.push(name.to_owned());
-            *self.numbers.entry(name.to_owned()).or_insert(self.names.len() as u32 - 1)
-        })
+        let mut past = selection.with_history();
+        if let Some(names) = selected.iter().map(|row| row.stream.clone()).collect::<Option<BTreeSet<_>>>() {
+            past.streams = names.into_iter().collect();
+        }
+        let stored =
+            if has_past { step_rows(&session.view(&past).await?, without_payload).await? } else { selected.clone() };
+        let mut reader = Reader::new(session, &stored, &selected);
+        if only_to_judge {
+            reader.read_to_horizons(&past).await?;
+        } else {
+            reader.read(&past, lit(true)).await?;
+        }
+        let mut streams = reader.streams;
+        streams.sort_by_key(|stream| {
+            let release = stream.name.as_deref().and_then(payload::release);
+            (std::cmp::Reverse(release), stream.name.is_none(), stream.name.clone())
+        });
+        Ok(Self { streams, runs_without_payload })
     }
 }
 
-/// A history that is being filled from rows.
-#[derive(Default)]
-pub(super) struct HistoryBuilder {
-    pub steps: Vec<Step>,
-    jobs: Numbering,
-    signatures: Numbering,
-    known: Vec<(u32, u32, u32)>,
-    cells: Vec<Vec<Cell>>,
+/// The names that no row has.
+fn unmatched<'a>(names: &'a [String], rows: &[StepRow], name_of: fn(&StepRow) -> &Option<String>) -> Vec<&'a String> {
+    names.iter().filter(|name| rows.iter().all(|row| name_of(row).as_ref() != Some(name))).collect()
 }
 
-impl HistoryBuilder {
-    pub fn add_known(&mut self, step: usize, job: &str, runs: i64) {
-        self.known.push((step as u32, self.jobs.of(job), runs as u32));
-    }
-
-    pub fn add_cell(&mut self, step: usize, job: &str, row: &CellRow) {
-        let (job, signature) = (self.jobs.of(job), self.signatures.of(row.signature) as usize);
-        self.cells.resize_with(self.signatures.names.len(), Vec::new);
-        let CellRow { seen, blocked, undecided, in_unknown_runs, .. } = *row;
-        self.cells[signature].push(Cell { step: step as u32, job, seen, blocked, undecided, in_unknown_runs });
-    }
-
-    pub fn finish(self) -> History {
-        History::new(self.steps, self.jobs.names, self.signatures.names, self.known, self.cells)
-    }
-}
-
-pub(super) async fn step_rows(view: &View) -> Result<Vec<StepRow>> {
-    let mut rows: Vec<StepRow> = view.rows(STEPS).await?;
-    rows.sort_by(|a, b| a.job.cmp(&b.job));
-    Ok(rows)
-}
-
-pub(super) async fn each_cell(view: &View, mut each: impl FnMut(&CellRow)) -> Result<()> {
-    let read = |batch| {
-        from_batches::<CellRow>(&[batch])?.iter().for_each(&mut each);
-        Ok(())
-    };
-    view.stream(view.plan(CELLS, Params::new()).await?, read).await
+fn retain_active(rows: &mut Vec<StepRow>) {
+    let active_since = rows.iter().filter_map(|row| row.last_run).max().map(|newest| newest - ACTIVE_WITHIN);
+    let active: HashSet<_> =
+        rows.iter().filter(|row| row.last_run >= active_since).map(|row| row.stream.clone()).collect();
+    rows.retain(|row| active.contains(&row.stream));
 }
 
 /// Fails if a payload or a stream is not in the store, and names the nearest that are.
-pub async fn require_stored(session: &Session, column: &'static str, wanted: &[String]) -> Result<()> {
+pub async fn require_stored(session: &Session, column: &'static str, wanted: Vec<&String>) -> Result<()> {
     if wanted.is_empty() {
         return Ok(());
     }
@@ -134,99 +101,100 @@ pub async fn require_stored(session: &Session, column: &'static str, wanted: &[S
     }
 }
 
-impl Streams {
-    /// Each stream that has a selected run, with its whole past. `only_active` leaves out streams that have gone quiet
-    /// and runs that have no payload, unless the selection names what it wants.
-    pub async fn load(session: &Session, selection: &Selection, only_active: bool) -> Result<Self> {
-        require_stored(session, "stream", &selection.streams).await?;
-        require_stored(session, "payload", &selection.payloads).await?;
-        let mut selected = step_rows(&session.view(selection).await?).await?;
-        let runs_without_payload = selected.iter().filter(|row| row.stream.is_none()).map(|row| row.runs).sum();
-        let (mut past, all_streams) =
-            (selection.with_history(), selected.iter().map(|row| row.stream.clone()).collect::<HashSet<_>>());
-        if only_active {
-            selected.retain(|row| row.stream.is_some());
-            let is_named = selection.since.is_some()
-                || !(selection.streams.is_empty() && selection.payloads.is_empty() && selection.runs.is_empty());
-            let active_since = selected
+/// Streams whose histories are being filled.
+struct Reader<'a> {
+    session: &'a Session,
+    streams: Vec<Stream>,
+    /// One for each stream.
+    builders: Vec<HistoryBuilder>,
+    /// The stream and the step of each name.
+    places: HashMap<String, (usize, usize)>,
+}
+
+impl<'a> Reader<'a> {
+    /// Each stream of `selected`, with its steps of `stored` up to the last selected one, and no counts yet.
+    fn new(session: &'a Session, stored: &[StepRow], selected: &[StepRow]) -> Self {
+        let selected: HashSet<&str> = selected.iter().filter_map(|row| row.step.as_deref()).collect();
+        let mut by_stream: BTreeMap<&Option<String>, Vec<(&str, &StepRow)>> = BTreeMap::new();
+        for row in stored {
+            by_stream.entry(&row.stream).or_default().extend(row.step.as_deref().map(|name| (name, row)));
+        }
+        let streams: Vec<_> =
+            by_stream.into_iter().filter_map(|(name, rows)| unread_stream(name, rows, &selected)).collect();
+        let mut places = HashMap::new();
+        for (number, stream) in streams.iter().enumerate() {
+            places.extend(stream.history.steps.iter().enumerate().map(|(at, step)| (step.name.clone(), (number, at))));
+        }
+        Self { session, builders: streams.iter().map(|_| HistoryBuilder::default()).collect(), streams, places }
+    }
+
+    /// Adds the selected runs, and their cells that pass `filter`.
+    async fn read(&mut self, selection: &Selection, filter: Expr) -> Result<()> {
+        let view = self.session.view(selection).await?;
+        for row in job_step_rows(&view).await? {
+            if let Some(&(stream, step)) = self.places.get(&row.step) {
+                self.builders[stream].add_runs(step, &row.job, row.known_runs);
+            }
+        }
+        each_cell(&view, filter, |row| {
+            if let Some(&(stream, step)) = self.places.get(row.step) {
+                self.builders[stream].add_cell(step, row.job, row);
+            }
+        })
+        .await?;
+        for (stream, builder) in self.streams.iter_mut().zip(&self.builders) {
+            stream.history = builder.build(std::mem::take(&mut stream.history.steps));
+        }
+        Ok(())
+    }
+
+    /// Reads the recent payloads, and then ever older ones for the signatures whose start is not yet in sight.
+    async fn read_to_horizons(&mut self, past: &Selection) -> Result<()> {
+        let nearest = |stream: &Stream| Horizon::nearest(&stream.history.steps, stream.window.end - 1);
+        let mut horizons: Vec<_> = self.streams.iter().map(nearest).collect();
+        let mut unread: Vec<_> =
+            self.streams.iter().zip(&horizons).map(|(stream, horizon)| horizon.first_read..stream.window.end).collect();
+        // `None` stands for all signatures.
+        let mut followed: Option<BTreeSet<String>> = None;
+        loop {
+            let steps = self
+                .streams
                 .iter()
-                .filter_map(|row| row.last_run)
-                .max()
-                .filter(|_| !is_named)
-                .map(|newest| newest - ACTIVE_WITHIN);
-            let active: HashSet<_> =
-                selected.iter().filter(|row| row.last_run >= active_since).map(|row| row.stream.clone()).collect();
-            selected.retain(|row| active.contains(&row.stream));
-        }
-        let wanted: HashSet<&Option<String>> = selected.iter().map(|row| &row.stream).collect();
-        let has_past = selection.since.is_some() || !selection.payloads.is_empty() || !selection.runs.is_empty();
-        if wanted.is_empty() {
-            return Ok(Self { streams: Vec::new(), runs_without_payload });
-        } else if !wanted.contains(&None) && (has_past || wanted.len() < all_streams.len()) {
-            past.streams = wanted.iter().filter_map(|stream| (*stream).clone()).collect();
-        }
-        let view = session.view(&past).await?;
-        let rows = if has_past { step_rows(&view).await? } else { selected.clone() };
-        let selected_steps: HashSet<&str> = selected.iter().map(|row| row.step.as_str()).collect();
-        let mut by_stream: BTreeMap<&Option<String>, Vec<&StepRow>> = BTreeMap::new();
-        rows.iter()
-            .filter(|row| wanted.contains(&row.stream))
-            .for_each(|row| by_stream.entry(&row.stream).or_default().push(row));
-        let (mut builders, mut places) = (Vec::new(), HashMap::new());
-        for (name, rows) in by_stream {
-            let (mut builder, steps) = (HistoryBuilder::default(), ordered_steps(&rows));
-            let is_selected = |step: &Step| selected_steps.contains(step.name.as_str());
-            let (Some(first), Some(last)) = (steps.iter().position(is_selected), steps.iter().rposition(is_selected))
-            else {
-                continue;
-            };
-            places.extend(
-                steps[..=last]
-                    .iter()
-                    .enumerate()
-                    .map(|(position, step)| (step.name.clone(), (builders.len(), position))),
-            );
-            builder.steps = steps[..=last].to_vec();
-            for row in rows {
-                if let Some((_, step)) = places.get(&row.step) {
-                    builder.add_known(*step, &row.job, row.known);
+                .zip(&unread)
+                .flat_map(|(stream, steps)| steps.clone().map(move |step| (stream, step)));
+            let Some(selection) = on_payloads(past, steps) else { return Ok(()) };
+            self.read(&selection, followed.as_ref().map_or(lit(true), |names| one_of("signature", names))).await?;
+            let mut still_hidden = BTreeSet::new();
+            for ((stream, horizon), unread) in self.streams.iter().zip(&mut horizons).zip(&mut unread) {
+                let history = &stream.history;
+                let is_hidden = |(number, name): &(usize, &String)| {
+                    followed.as_ref().is_none_or(|names| names.contains(*name))
+                        && horizon.hides_start_of(history, *number)
+                };
+                let hidden: Vec<_> = history.signatures.iter().enumerate().filter(is_hidden).collect();
+                let end = horizon.first_read;
+                if !hidden.is_empty() {
+                    *horizon = horizon.further(&history.steps);
                 }
+                *unread = horizon.first_read..end;
+                still_hidden.extend(hidden.into_iter().map(|(_, name)| name.clone()));
             }
-            builders.push((name.clone(), builder, first..last + 1));
+            followed = Some(still_hidden);
         }
-        let add = |row: &CellRow| {
-            if let Some((stream, step)) = places.get(row.step) {
-                builders[*stream].1.add_cell(*step, row.job, row);
-            }
-        };
-        each_cell(&view, add).await?;
-        let mut streams: Vec<_> = builders
-            .into_iter()
-            .map(|(name, builder, window)| Stream { name, history: builder.finish(), window })
-            .collect();
-        streams.sort_by_key(|stream| {
-            (
-                std::cmp::Reverse(stream.name.as_deref().and_then(payload::release)),
-                stream.name.is_none(),
-                stream.name.clone(),
-            )
-        });
-        Ok(Self { streams, runs_without_payload })
     }
 }
 
-/// Payloads in their own order, and runs without one by time.
-fn ordered_steps(rows: &[&StepRow]) -> Vec<Step> {
-    let mut started: HashMap<&str, Option<Time>> = HashMap::new();
-    for row in rows {
-        let first = started.entry(&row.step).or_insert(row.first_run);
-        *first = row.first_run.min(*first);
-    }
-    let are_payloads = rows.first().is_some_and(|row| row.stream.is_some());
-    let mut steps: Vec<_> = started
-        .into_iter()
-        .map(|(name, first_run)| Step { name: name.to_owned(), time: payload::time(name).or(first_run) })
-        .collect();
-    steps.sort_by_cached_key(|step| (step.time.filter(|_| !are_payloads), payload::order(&step.name)));
-    steps
+/// Payloads are in their own order, and runs without one in that of time. `None` if no step is selected.
+fn unread_stream(name: &Option<String>, mut rows: Vec<(&str, &StepRow)>, selected: &HashSet<&str>) -> Option<Stream> {
+    rows.sort_by_cached_key(|(step, row)| (row.first_run.filter(|_| name.is_none()), payload::order(step)));
+    let is_selected = |(step, _): &(&str, &StepRow)| selected.contains(step);
+    let window = rows.iter().position(is_selected)?..rows.iter().rposition(is_selected)? + 1;
+    let (steps, first_runs) = rows[..window.end]
+        .iter()
+        .map(|(step, row)| {
+            let time = payload::time(step).or(row.first_run);
+            (Step { name: (*step).to_owned(), time }, row.first_run.filter(|_| row.dated_runs == row.runs))
+        })
+        .unzip();
+    Some(Stream { name: name.clone(), history: HistoryBuilder::default().build(steps), window, first_runs })
 }

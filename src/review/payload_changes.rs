@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
+use datafusion::prelude::{Expr, lit};
 
 use crate::detect::suspects::{ImageChange, image_changes};
 use crate::model::payload;
@@ -12,7 +13,7 @@ use crate::query::{View, one_of};
 /// Good, then bad.
 pub type PayloadPair = [String; 2];
 
-pub struct Changes {
+pub struct PayloadChanges {
     /// These two are by payload.
     images: HashMap<String, Vec<Image>>,
     pull_requests: HashMap<String, Vec<PullRequest>>,
@@ -20,8 +21,8 @@ pub struct Changes {
     spans: HashMap<PayloadPair, Vec<String>>,
 }
 
-async fn payloads_in(view: &View, table: &'static str) -> Result<impl Iterator<Item = String> + use<>> {
-    let tags: Vec<(String,)> = view.rows(&format!("SELECT DISTINCT payload FROM {table}")).await?;
+async fn payloads_in(view: &View, table: &'static str, filter: Expr) -> Result<impl Iterator<Item = String> + use<>> {
+    let tags: Vec<(String,)> = view.rows_where(&format!("SELECT DISTINCT payload FROM {table}"), filter).await?;
     Ok(tags.into_iter().map(|(tag,)| tag))
 }
 
@@ -31,13 +32,14 @@ fn by_payload<T>(rows: Vec<T>, payload: fn(&T) -> &String) -> HashMap<String, Ve
     groups
 }
 
-impl Changes {
-    pub async fn payloads_with_images(view: &View) -> Result<HashSet<String>> {
-        Ok(payloads_in(view, "images").await?.collect())
+impl PayloadChanges {
+    /// Those of `payloads` whose images are stored.
+    pub async fn with_images(view: &View, payloads: &BTreeSet<String>) -> Result<HashSet<String>> {
+        Ok(payloads_in(view, "images", one_of("payload", payloads)).await?.collect())
     }
 
     pub async fn load(view: &View, pairs: &BTreeSet<PayloadPair>) -> Result<Self> {
-        let logged = payloads_in(view, "pull_requests").await?;
+        let logged = payloads_in(view, "pull_requests", lit(true)).await?;
         let mut logged: Vec<_> = logged.map(|tag| (payload::order(&tag), payload::stream(&tag), tag)).collect();
         logged.sort();
         let span = |pair @ [good, bad]: &PayloadPair| {

@@ -1,0 +1,143 @@
+//! How a blocking finding holds, lapses, waits, is fixed and returns.
+
+use super::marks::*;
+use crate::detect::Status::*;
+use crate::detect::Verdict;
+
+/// The gate waits for these jobs.
+fn awaited(rows: &[&str]) -> Vec<usize> {
+    finding(rows).awaited_jobs
+}
+
+/// Whether the finding that opened on `opened` still fails the gate, rather than none or a later one.
+fn holds(opened: usize, rows: &[&str]) -> bool {
+    finding_in(&history(rows)).is_some_and(|finding| finding.fails_gate() && finding.opened == opened)
+}
+
+#[test]
+fn a_finding_keeps_its_baseline() {
+    let found = finding(&["4.30B"]);
+    assert_eq!((found.verdict, found.opened, found.baseline), (Verdict::NewBlocking, 4, 0..4));
+    assert_eq!((found.counts.sample_hits, found.counts.baseline_hits, found.counts.baseline_runs), (30, 0, 4));
+}
+
+#[test]
+fn it_holds_while_it_blocks_three_fifths_of_its_jobs_runs() {
+    assert!(holds(2, &["hhBB..B"]));
+    assert!(!holds(2, &["hhBB.B.3 .B"]));
+    assert!(holds(2, &["hhBB..B", "7."]), "the runs of other jobs do not count");
+}
+
+#[test]
+fn it_holds_while_three_quarters_of_its_sightings_are_blocks() {
+    assert!(holds(2, &["hhBBhB"]));
+    assert!(!holds(2, &["hhBBhB", "4.h."]));
+    assert!(holds(2, &["hhBBhB", "4.u."]), "an unknown outcome does not count against it");
+}
+
+#[test]
+fn a_new_signature_holds_while_it_keeps_showing_and_half_of_that_is_blocks() {
+    assert!(holds(2, &["..BhhB"]));
+    assert!(!holds(2, &["..BhhB", "4.h."]));
+    assert!(holds(2, &["..B.hB"]));
+    assert!(!holds(2, &["..B..B"]));
+}
+
+#[test]
+fn it_holds_while_any_job_is_a_permafail() {
+    assert!(holds(1, &[".BBBB", "5h", "+5h"].map(|row| if row.contains('h') { "..hhh" } else { row })));
+    assert!(holds(1, &[".BBB ", "..hhB", "+..hhh"]), "also one that has not run on this payload");
+    assert!(!holds(1, &[".BB  ", "...hB", "+...hh", "+...hh"]));
+}
+
+#[test]
+fn it_holds_while_the_exact_test_is_decisive() {
+    // Blocks in half of eight runs, against none in 60 or 80, give p = 0.000086 and less; against 40, p = 0.00036.
+    let rows = |more: usize| [&["20.BB", "+20.B.", "+20.B."][..], &["+20 ..", "+22 "][..more]].concat();
+    assert!(holds(20, &rows(1)));
+    assert!(!holds(20, &["20.BB", "+20.B.", "+20 B.", "+20 .."]));
+}
+
+#[test]
+fn a_stray_block_does_not_make_the_next_one_a_regression() {
+    assert!(!fails_gate(&["5.B..h...h.B", "15."]));
+}
+
+#[test]
+fn it_is_confirmed_by_three_blocks_that_hold() {
+    assert_eq!([&[".BB"][..], &[".BBB"], &[".B", ".B", ".B"]].map(|rows| finding(rows).confirmed), [false, true, true]);
+    assert!(!finding(&[".B", "+.B", "+.B", "+..", "+..", "+.."]).confirmed);
+}
+
+#[test]
+fn the_gate_waits_for_the_jobs_of_a_confirmed_finding() {
+    assert_eq!(awaited(&[".BBB ", "5."]), [0]);
+    assert_eq!(awaited(&[".BBB?", "5."]), [0]);
+    assert_eq!(awaited(&[".BBBu", "5."]), [0]);
+    assert_eq!((status(&[".BB ", "4."]), awaited(&[".BB ", "4."])), (Some(Unverified), vec![]));
+    assert!(!fails_gate(&[".BBB ", "5."]));
+}
+
+#[test]
+fn another_jobs_clean_runs_neither_clear_nor_fix_it() {
+    let found = finding(&["4.6B6 ", "4.6B6."]);
+    assert_eq!((found.status, found.verdict, found.awaited_jobs), (Unverified, Verdict::NewBlocking, vec![0]));
+}
+
+#[test]
+fn a_job_that_ran_clean_is_not_waited_for() {
+    let found = finding(&[".BBB.  ", "7."]);
+    assert_eq!((found.status, found.verdict, found.awaited_jobs), (Recovering, Verdict::Recovering, vec![]));
+}
+
+#[test]
+fn a_job_is_retired_when_it_has_not_run_for_fourteen_days() {
+    assert_eq!([awaited(&[".BBB14 ", "18."]), awaited(&[".BBB15 ", "19."])], [vec![0], vec![]]);
+    assert_eq!(awaited(&[".BBB30?", "34."]), [0], "one that runs and cannot be read is not");
+    assert!(holds(1, &[".BBB30 B", "35."]), "and it fails the gate if it comes back blocked");
+}
+
+#[test]
+fn a_finding_that_always_blocked_is_fixed_by_three_clean_runs_on_two_payloads() {
+    let needed = |rows: &[&str]| finding(rows).recovery.map(|recovery| (recovery.clean_runs, recovery.runs_needed));
+    assert_eq!([needed(&[".BBB."]), needed(&[".BBB.."])], [Some((1, 2)), Some((2, 1))]);
+    assert_eq!(needed(&[".B.", ".B.", ".B."]), Some((3, 1)));
+    assert_eq!([status(&[".BBB..."]), status(&[".B..", ".B.."])], [Some(Fixed); 2]);
+    assert!(!fails_gate(&[".BBB..."]));
+}
+
+#[test]
+fn one_that_did_not_always_block_needs_more() {
+    assert_eq!(finding(&[".BBB.B..."]).recovery.map(|recovery| recovery.runs_needed), Some(8));
+}
+
+#[test]
+fn a_confirmed_finding_returns_within_twenty_payloads_of_its_fix() {
+    let found = finding(&[".BBB...19.B"]);
+    assert_eq!((found.status, found.opened, found.confirmed, found.fails_gate()), (Returned, 26, false, true));
+    assert_eq!((found.baseline, found.onset.map(|onset| onset.first_bad)), (0..1, Some(26)));
+    assert!(!fails_gate(&[".BBB...20.B"]));
+    assert!(!fails_gate(&[".BB....B"]), "one that was not confirmed is judged afresh");
+}
+
+#[test]
+fn a_stray_block_among_many_runs_ends_after_twenty_quiet_payloads() {
+    let rows = |quiet: usize| [format!(".B{quiet}."), format!("+..{quiet} "), format!("+..{quiet} ")];
+    let status = |quiet| status(&rows(quiet).each_ref().map(String::as_str));
+    assert_eq!([status(19), status(20)], [Some(Recovering), None]);
+    assert_eq!(super::marks::status(&[".B..30 ", "+..32 ", "34."]), Some(Recovering), "two clean runs are too few");
+}
+
+#[test]
+fn a_rise_of_flakes_ends_once_twenty_payloads_are_no_worse_than_its_baseline() {
+    let rows = |quiet: usize| [(); 4].map(|()| format!("h9.h{}", "9.h".repeat(quiet)));
+    let verdict = |quiet| verdict(&rows(quiet).each_ref().map(String::as_str));
+    assert_eq!(verdict(1), Some(Verdict::FlakesMore));
+    assert_eq!(super::marks::verdict(&["h9.h9.h10.", "10.h20.", "10.h20.", "10.h20.", "10.h4.h15."]), None);
+}
+
+#[test]
+fn a_stray_block_does_not_hide_a_rise_of_flakes() {
+    assert_eq!(verdict(&["10.Bhhhh", "10.hhhhh", "10.hhhhh"]), Some(Verdict::FlakesMore));
+    assert_eq!(verdict(&["10.hhBBB", "10.hhhhh", "10.hhhhh"]), Some(Verdict::NewBlocking));
+}

@@ -1,0 +1,216 @@
+//! Turns what `detect` found into findings, with what the store has about their runs and payloads.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use anyhow::{Context, Result};
+
+use super::details::{Details, RunDetail};
+use super::draft::Draft;
+use super::explain::{self, Explained};
+use super::finding::{Finding, finding_id};
+use super::payload_changes::PayloadChanges;
+use super::stream::Judged;
+use super::waivers::Waivers;
+use crate::detect::suspects::{self, Suspect, Victim};
+use crate::detect::{Change, Measure, Onset, Status, Verdict};
+use crate::model::payload;
+use crate::query::{View, one_of};
+
+/// So many owners' blocking findings with one onset are one incident.
+const INCIDENT_OWNERS: usize = 3;
+const POLICIES: &str = "SELECT run_id, cluster_name, namespace, \
+    coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
+
+/// The findings of the judged payloads, gravest first. `view` and `details` hold their runs.
+pub async fn describe(
+    view: &View,
+    judged: &[Judged<'_>],
+    details: &Details,
+    waivers: &Waivers,
+) -> Result<Vec<Finding>> {
+    let drafts = judged
+        .iter()
+        .flat_map(|judged| judged.judgement.findings.iter().map(move |detected| Draft::new(judged, detected, details)));
+    let drafts = drafts.collect::<Option<Vec<_>>>().context("a finding's runs were not found; please report it")?;
+    if drafts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let background = Background::load(view, &drafts).await?;
+    let mut findings = Vec::new();
+    for draft in &drafts {
+        let example = background
+            .example(draft)
+            .with_context(|| format!("the breakage of {} was not found; please report it", draft.signature))?;
+        findings.push(finding(draft, example, is_in_incident(draft, &drafts, &background), &background, waivers));
+    }
+    findings.sort_by_cached_key(|finding| {
+        let onset = std::cmp::Reverse(finding.first_bad_payload.as_deref().map(payload::order));
+        (finding.known, !finding.fails_gate, finding.verdict, onset, finding.stream.clone(), finding.signature.clone())
+    });
+    Ok(findings)
+}
+
+/// What the store has about the drafts' runs and payloads.
+struct Background {
+    examples: Vec<Explained>,
+    /// The Pod Security labels, by run, cluster and namespace.
+    policies: HashMap<(String, String, String), String>,
+    payloads_with_images: HashSet<String>,
+    payload_changes: PayloadChanges,
+}
+
+impl Background {
+    async fn load(view: &View, drafts: &[Draft<'_>]) -> Result<Self> {
+        let example_runs = BTreeSet::from_iter(drafts.iter().map(|draft| &draft.example.run_id));
+        let signatures = BTreeSet::from_iter(drafts.iter().map(|draft| draft.signature));
+        let of_examples = one_of("run_id", example_runs).and(one_of("signature", signatures));
+        let ends = drafts.iter().flat_map(|draft| [draft.first_bad, draft.last_good]).flatten();
+        let of_ends = one_of("run_id", BTreeSet::from_iter(ends.map(|run| &run.run_id)));
+        let around_onsets = drafts.iter().flat_map(Draft::payloads_around_onset).flatten().collect();
+        let (examples, policies, payloads_with_images) = futures::try_join!(
+            view.rows_where(explain::SQL, of_examples),
+            view.rows_where::<(String, String, String, String)>(POLICIES, of_ends),
+            PayloadChanges::with_images(view, &around_onsets),
+        )?;
+        let pairs = drafts.iter().filter_map(|draft| draft.compared_payloads(&payloads_with_images)).collect();
+        let policies =
+            policies.into_iter().map(|(run, cluster, namespace, policy)| ((run, cluster, namespace), policy));
+        let payload_changes = PayloadChanges::load(view, &pairs).await?;
+        Ok(Self { examples, policies: policies.collect(), payloads_with_images, payload_changes })
+    }
+
+    fn example(&self, draft: &Draft) -> Option<&Explained> {
+        let is_of_draft = |row: &&Explained| row.run_id == draft.example.run_id && row.signature == draft.signature;
+        self.examples
+            .iter()
+            .filter(is_of_draft)
+            .max_by_key(|row| (row.cause == draft.cause, row.outcome, &row.breakage_id))
+    }
+
+    /// `None` if the images of a good and a bad payload are not both stored.
+    fn suspects(&self, draft: &Draft, example: &Explained, in_incident: bool) -> Option<Vec<Suspect>> {
+        let pair = draft.compared_payloads(&self.payloads_with_images)?;
+        let victim = Victim {
+            namespace: example.namespace.as_deref().unwrap_or_default(),
+            workload: example.workload.as_deref().unwrap_or_default(),
+            service_account: example.service_account.as_deref(),
+            component: example.component.as_deref(),
+            rules: &example.rules,
+            platforms: draft.hit_runs.iter().filter_map(|run| run.platform.as_deref()).collect(),
+            in_incident,
+        };
+        Some(suspects::rank(&victim, &self.payload_changes.images(&pair), &self.payload_changes.pull_requests(&pair)))
+    }
+
+    /// The namespace's Pod Security labels in the last good and in the first bad run.
+    fn policies(&self, draft: &Draft, example: &Explained) -> Option<(&String, &String)> {
+        let policy = |run: Option<&RunDetail>| {
+            self.policies.get(&(run?.run_id.clone(), example.cluster_name.clone(), example.namespace.clone()?))
+        };
+        policy(draft.last_good).zip(policy(draft.first_bad))
+    }
+}
+
+fn is_in_incident(draft: &Draft, all: &[Draft], background: &Background) -> bool {
+    let onset = |draft: &Draft| {
+        draft.detected.onset.clone().filter(|_| {
+            draft.detected.measure == Measure::Blocked
+                && draft.detected.verdict != Verdict::Watch
+                && draft.detected.status != Status::Fixed
+        })
+    };
+    let Some(own) = onset(draft) else { return false };
+    // Only payloads on which a finding's jobs did not run make its onset uncertain enough to be another's.
+    let covers = |onset: &Onset, step: usize| {
+        onset.last_good.is_none_or(|good| good < step) && *onset.range.start() <= step && step <= onset.first_bad
+    };
+    let shares = |other: &&Draft| {
+        other.judged.stream.name == draft.judged.stream.name
+            && onset(other).is_some_and(|other| covers(&other, own.first_bad) || covers(&own, other.first_bad))
+    };
+    let owners = all
+        .iter()
+        .filter(shares)
+        .filter_map(|other| background.example(other))
+        .map(|example| example.operator.as_ref().or(example.namespace.as_ref()));
+    owners.collect::<BTreeSet<_>>().len() >= INCIDENT_OWNERS
+}
+
+fn finding(
+    draft: &Draft,
+    example: &Explained,
+    in_incident: bool,
+    background: &Background,
+    waivers: &Waivers,
+) -> Finding {
+    let (Draft { judged, detected, signature, .. }, onset) = (draft, draft.detected.onset.as_ref());
+    let payload_at = |step: Option<usize>| draft.payload_at(step?);
+    let suspects = background.suspects(draft, example, in_incident);
+    let policies = background.policies(draft, example);
+    let [opened_at, judged_at] = [detected.opened, judged.step].map(|step| draft.history().steps[step].time);
+    let opened = Some(detected.opened).filter(|_| detected.verdict != Verdict::Gone);
+    let covering = waivers.covering(signature, opened_at, detected.returned);
+    let (waiver, is_known) = (covering.or(waivers.waiver(signature)), covering.is_some_and(|waiver| !waiver.expired));
+    let first_bad_payload = payload_at(onset.map(|onset| onset.first_bad));
+    Finding {
+        stream: judged.stream.name.clone(),
+        payload: payload_at(Some(judged.step)),
+        signature: (*signature).to_owned(),
+        namespace: example.namespace.clone(),
+        workload: example.workload.clone(),
+        mechanism: example.mechanism,
+        operator: example.operator.clone(),
+        verdict: detected.verdict,
+        sample_hits: detected.counts.sample_hits.into(),
+        sample_runs: detected.counts.sample_runs.into(),
+        baseline_hits: detected.counts.baseline_hits.into(),
+        baseline_runs: detected.counts.baseline_runs.into(),
+        // Rounded, so that the order of the sum does not show.
+        p_value: detected.counts.p_value.and_then(|p| format!("{p:.8e}").parse().ok()),
+        last_good_payload: payload_at(onset.and_then(|onset| onset.last_good)),
+        incident: first_bad_payload.clone().filter(|_| in_incident),
+        first_bad_payload,
+        images_compared: suspects.is_some(),
+        suspects: suspects.unwrap_or_default(),
+        id: finding_id(judged.stream.name.as_deref(), signature),
+        status: detected.status,
+        measure: if detected.measure == Measure::Blocked { "blocked" } else { "seen" }.to_owned(),
+        fails_gate: detected.fails_gate() && !is_known,
+        onset_from: payload_at(onset.map(|onset| *onset.range.start())),
+        onset_to: payload_at(onset.map(|onset| *onset.range.end())),
+        last_good_run: draft.last_good.and_then(|run| run.url.clone()),
+        first_bad_run: draft.first_bad.and_then(|run| run.url.clone()),
+        policy_changed: policies.map(|(before, after)| before != after),
+        policy_change: policies
+            .filter(|(before, after)| before != after)
+            .map(|(before, after)| format!("{before} → {after}")),
+        jobs: draft.job_names(&detected.jobs),
+        in_blocking_job: draft.hit_runs.iter().any(|run| run.blocking),
+        clean_runs: detected.recovery.map(|recovery| recovery.clean_runs.into()),
+        clean_runs_needed: detected.recovery.map(|recovery| recovery.runs_needed.into()),
+        cause: draft.cause,
+        summary: example.summary.clone(),
+        message: example.message.clone(),
+        example_run: example.run_id.clone(),
+        example_artifact: example.artifact_link(),
+        known: is_known,
+        bug: waiver.map(|waiver| waiver.bug.clone()),
+        waiver_expired: waiver.is_some_and(|waiver| waiver.expired),
+        waiver_can_go: false,
+        change: detected.change,
+        is_new: matches!(detected.change, Some(Change::New | Change::Back)),
+        open_since: payload_at(opened),
+        opened_at: opened.and(opened_at),
+        age_payloads: opened.map(|opened| (judged.step - opened) as i64),
+        age_days: opened.and(opened_at).zip(judged_at).map(|(opened_at, judged_at)| (judged_at - opened_at).num_days()),
+        confirmed: detected.confirmed,
+        awaited_jobs: draft.job_names(&detected.awaited_jobs),
+        by_job: draft.affected_jobs(),
+        causes: draft.causes.clone(),
+        fix: example.fix.clone(),
+        workload_kind: example.workload_kind.clone(),
+        example_url: draft.example.url.clone(),
+        last_good_run_id: draft.last_good.map(|run| run.run_id.clone()),
+        first_bad_run_id: draft.first_bad.map(|run| run.run_id.clone()),
+    }
+}
