@@ -3,7 +3,8 @@
 use std::io::{self, Read};
 
 use super::damage::Damage;
-use super::limits::MAX_ARCHIVE_MEMBERS;
+use super::limits::{INFLATION_ALLOWANCE, MAX_ARCHIVE_MEMBERS, MAX_INFLATION};
+use super::temporary::TemporaryFile;
 
 /// A zip is read from its end, so it is held whole: in memory up to this size, then in a nameless temporary file.
 const ZIP_IN_MEMORY_BYTES: usize = 8 << 20;
@@ -57,7 +58,7 @@ fn tar_members(archive: &mut dyn Read, each: Visit) -> Result<(), Damage> {
         let mut entry = entry.map_err(cut)?;
         if entry.header().entry_type().is_file() {
             let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            each(&name, &mut Sized { left: entry.size(), member: &mut entry })?;
+            each(&name, &mut Member { left: entry.size(), member: &mut entry })?;
         }
     }
     // A whole tar ends in two empty blocks, of which one is left. Reading on also checks the compressor's checksum.
@@ -68,12 +69,12 @@ fn tar_members(archive: &mut dyn Read, each: Visit) -> Result<(), Damage> {
 }
 
 /// A member that fails, rather than ends, when the archive is cut inside it.
-struct Sized<'a> {
+struct Member<'a> {
     member: &'a mut dyn Read,
     left: u64,
 }
 
-impl Read for Sized<'_> {
+impl Read for Member<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.member.read(buffer)?;
         self.left = self.left.saturating_sub(len as u64);
@@ -82,9 +83,9 @@ impl Read for Sized<'_> {
 }
 
 fn zip_members(archive: &mut dyn Read, each: Visit) -> Result<(), Damage> {
-    let mut whole = tempfile::spooled_tempfile(ZIP_IN_MEMORY_BYTES);
+    let mut whole = TemporaryFile::new(ZIP_IN_MEMORY_BYTES);
     io::copy(archive, &mut whole)?;
-    let mut zip = zip::ZipArchive::new(whole)
+    let mut zip = zip::ZipArchive::new(whole.into_reader()?)
         .map_err(|error| Damage::truncated(format!("the zip's index, which comes last, cannot be read: {error}")))?;
     let mut result = Ok(());
     for index in 0..zip.len() {
@@ -92,12 +93,11 @@ fn zip_members(archive: &mut dyn Read, each: Visit) -> Result<(), Damage> {
             Ok(member) if !member.is_file() => {}
             Ok(mut member) => {
                 let name = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
-                let allowance = super::limits::INFLATION_ALLOWANCE
-                    .max(member.compressed_size().saturating_mul(super::limits::MAX_INFLATION));
+                let allowance = INFLATION_ALLOWANCE
+                    .max(member.compressed_size().saturating_mul(MAX_INFLATION));
                 if member.size() > allowance {
                     result = Err(Damage::too_large(format!(
-                        "{name} inflates to over {} times its size",
-                        super::limits::MAX_INFLATION
+                        "{name} inflates to over {MAX_INFLATION} times its size"
                     )));
                 } else {
                     each(&name, &mut member)?;

@@ -9,8 +9,17 @@ use crate::model::ArtifactStatus;
 pub struct Damage {
     pub status: ArtifactStatus,
     pub problem: String,
+    pub blame: Blame,
+}
+
+/// Where the fault lies.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Blame {
+    Artifact,
     /// The file may be sound, but it is not text.
-    pub foreign: bool,
+    NotText,
+    /// This machine's temporary folder failed. That says nothing about the artifact, so it must not be stored.
+    TemporaryFolder,
 }
 
 impl Damage {
@@ -18,7 +27,7 @@ impl Damage {
         let mut problem: String = problem.into();
         // A parser's message may quote the artifact at any length.
         problem.truncate(problem.floor_char_boundary(300));
-        Self { status, problem, foreign: false }
+        Self { status, problem, blame: Blame::Artifact }
     }
 
     pub fn truncated(problem: impl Into<String>) -> Self {
@@ -31,6 +40,12 @@ impl Damage {
 
     pub fn unreadable(problem: impl Into<String>) -> Self {
         Self::new(ArtifactStatus::Unreadable, problem)
+    }
+
+    pub fn temporary_folder(error: impl std::fmt::Display) -> Self {
+        let folder = std::env::temp_dir();
+        let problem = format!("cannot use a temporary file in {}; free some space or set TMPDIR: {error}", folder.display());
+        Self { blame: Blame::TemporaryFolder, ..Self::unreadable(problem) }
     }
 
     pub fn over(what: &str, limit_bytes: u64) -> Self {

@@ -25,5 +25,9 @@ pub const MAX_COMPRESSION_LAYERS: usize = 3;
 pub const MAX_XZ_MEMORY: u64 = 128 * MIB as u64;
 /// The memory taken by a run's distinct denials, roughly. It is about 150,000 typical ones.
 pub const MAX_SIGHTING_BYTES: usize = 256 * MIB;
-/// The events that `--events warnings|all` keeps of one run.
+/// A run's SCCs, roles, bindings and service accounts, as JSON.
+pub const MAX_ADMISSION_BYTES: usize = 256 * MIB;
+/// The workloads of one cluster, with its ReplicaSets and Jobs. A cluster in CI has about 300.
+pub const MAX_WORKLOADS: usize = 200_000;
+/// The events that are kept of one cluster.
 pub const MAX_KEPT_EVENTS: usize = 1_000_000;

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::damage::Damage;
-use super::layout::{Layout, file_name};
 use super::release::repo_of;
 use crate::model::Time;
 use crate::model::evidence::{Evidence, ImageList, PayloadImage, ProwFacts};
@@ -33,27 +32,14 @@ fn architecture_of_images(path: &str) -> Option<&str> {
     path.trim_end_matches(".gz").rsplit_once("release-images-")?.1.strip_suffix("-latest")
 }
 
-pub(super) enum File {
+#[derive(Clone, Copy)]
+pub enum File {
     Started,
     Finished,
     ProwJob,
     Images,
     /// gather-extra's `releaseinfo.json`, which has the images of the version that the cluster ended on.
     ReleaseInfo,
-}
-
-impl File {
-    pub fn at(path: &str, layout: &Layout) -> Option<Self> {
-        Some(match (path.trim_end_matches(".gz"), file_name(path)) {
-            (STARTED, _) if layout.is_prow_run() => Self::Started,
-            (FINISHED, _) if layout.is_prow_run() => Self::Finished,
-            (PROW_JOB, _) if layout.is_prow_run() => Self::ProwJob,
-            (_, "release-images-latest") => Self::Images,
-            _ if architecture_of_images(path).is_some() => Self::Images,
-            (_, "releaseinfo.json") => Self::ReleaseInfo,
-            _ => return None,
-        })
-    }
 }
 
 pub(super) fn read(file: File, path: &str, json: &[u8], evidence: &mut Evidence) -> Result<(), Damage> {

@@ -16,7 +16,7 @@ const DENIAL: &str =
 fn read_stream(name: &str, body: &mut dyn Read) -> Evidence {
     let mut extractor = Extractor::new(Layout::of_dump(), KeptEvents::Breakages, true);
     extractor.read(name, body);
-    extractor.finish()
+    extractor.finish().unwrap()
 }
 
 fn read(name: &str, body: impl AsRef<[u8]>) -> Evidence {
@@ -196,7 +196,7 @@ fn stray_events_do_not_make_up_for_the_list() {
     let mut run = Extractor::new(Layout::of_prow_run([]), KeptEvents::Breakages, false);
     run.read("artifacts/e2e/install/build-log.txt", &mut &row[..]);
     run.read("artifacts/e2e/gather-extra/artifacts/inspect/namespaces/shop/core/events.json", &mut &events()[..]);
-    assert!(!is_observed(&run.finish()));
+    assert!(!is_observed(&run.finish().unwrap()));
 }
 
 #[test]

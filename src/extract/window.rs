@@ -19,6 +19,7 @@ pub struct Window<'a> {
     /// A failed read looks like the end of the stream, so that parsers keep what came before it.
     failure: Option<Damage>,
     hasher: Option<twox_hash::XxHash3_128>,
+    line_number: Option<u64>,
 }
 
 impl<'a> Window<'a> {
@@ -33,6 +34,7 @@ impl<'a> Window<'a> {
             has_had_nul: false,
             failure: None,
             hasher,
+            line_number: Some(1),
         }
     }
 
@@ -48,6 +50,18 @@ impl<'a> Window<'a> {
 
     pub fn consume(&mut self, len: usize) {
         self.start += len;
+        self.line_number = None;
+    }
+
+    /// Consumes what [`Self::line`] measured.
+    pub fn consume_line(&mut self, len: usize) {
+        self.start += len;
+        self.line_number = self.line_number.map(|number| number + 1);
+    }
+
+    /// The line that the view starts in. It is known for as long as the stream is read line by line.
+    pub fn line_number(&self) -> Option<u64> {
+        self.line_number
     }
 
     /// Adds bytes to the view until the buffer is full. False at the end of the stream.

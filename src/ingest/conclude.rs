@@ -3,10 +3,11 @@
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 
+use super::warnings;
 use crate::judge::{Origin, judge};
 use crate::model::evidence::Evidence;
-use crate::model::rows::{Artifact, Run, RunRows};
-use crate::model::{ArtifactStatus, Time, job};
+use crate::model::rows::{Artifact, Run};
+use crate::model::{Time, job};
 use crate::schema::Entry;
 
 /// Prow writes an aborted run's `finished.json` at once, while its pod still has its grace period to gather and upload.
@@ -39,10 +40,7 @@ pub fn conclude(origin: Origin, evidence: &Evidence, window: Window) -> Result<R
     if may_still_upload(&rows.run) {
         return Ok(Read::Unfinished);
     }
-    let mut warnings = damage_warnings(&rows, &evidence.unrecognised);
-    if evidence.clusters.values().any(|cluster| cluster.cluster_ids.len() > 1) {
-        warnings.push("it holds dumps of several clusters, which were read as one; ingest each on its own".to_owned());
-    }
+    let warnings = warnings::about(evidence);
     let (entries, breakages) = (Entry::of_run(&rows)?, rows.breakages.len());
     Ok(Read::Done(Box::new(Done { run: rows.run, artifacts: rows.artifacts, entries, breakages, warnings })))
 }
@@ -56,41 +54,4 @@ fn is_within((since, until): Window, run: &Run) -> bool {
 fn may_still_upload(run: &Run) -> bool {
     let is_recent = run.finished_at.is_some_and(|end| (Utc::now() - end).abs() < ABORTED_UPLOAD_TIME);
     run.result.as_deref() == Some("aborted") && !run.observed && is_recent
-}
-
-/// A line for each of a run's first damaged artifacts.
-fn damage_warnings(rows: &RunRows, unrecognised: &[String]) -> Vec<String> {
-    const MAX_NAMED: usize = 5;
-    // Many namespaces have no events and many clusters no StatefulSets, so an empty file matters only if it is the reason.
-    let matters = |status| status != ArtifactStatus::Ok && (status != ArtifactStatus::Empty || !rows.run.observed);
-    let damaged: Vec<_> = rows
-        .artifacts
-        .iter()
-        .filter(|artifact| matters(artifact.status) && !unrecognised.contains(&artifact.path))
-        .collect();
-    let mut warnings: Vec<_> = damaged
-        .iter()
-        .take(MAX_NAMED)
-        .map(|artifact| {
-            format!(
-                "{} is {}: {}",
-                artifact.path,
-                artifact.status.to_string().replace('_', " "),
-                artifact.problem.as_deref().unwrap_or_default()
-            )
-        })
-        .collect();
-    if damaged.len() > MAX_NAMED {
-        warnings.push(format!(
-            "{} more artifacts are damaged; the table `artifacts` lists them",
-            damaged.len() - MAX_NAMED
-        ));
-    }
-    if !unrecognised.is_empty() && rows.run.job_type == crate::model::JobType::Local {
-        let more = unrecognised.len().saturating_sub(MAX_NAMED);
-        let names = unrecognised[..unrecognised.len() - more].join(", ")
-            + &if more > 0 { format!(" and {more} more") } else { String::new() };
-        warnings.push(format!("no denial and no kind of artifact that denylens knows was found in {names}"));
-    }
-    warnings
 }

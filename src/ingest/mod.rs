@@ -4,13 +4,16 @@ mod aggregator;
 mod batch;
 mod conclude;
 mod discover;
+mod on_disk;
 mod options;
+mod parsers;
 mod payloads;
 mod queue;
 mod read;
 mod refresh;
 mod remote;
 mod summary;
+mod warnings;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -24,7 +27,8 @@ pub use options::Options;
 use options::Request;
 use queue::{Queue, Turn};
 use read::Reader;
-pub use read::{cores, read_files};
+pub use on_disk::read_files;
+pub use parsers::cores;
 use refresh::{Decision, StoredRuns};
 pub use summary::{Progress, RunReport, RunStatus, Summary, Warning};
 

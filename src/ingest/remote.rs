@@ -6,33 +6,17 @@ use std::io::Seek;
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::try_join_all;
 
+use super::parsers::Parsers;
 use super::options::Request;
-use super::read::Reader;
-use crate::extract::layout::{self, Layout};
-use crate::extract::{Extractor, prow};
-
+use crate::extract::artifacts::{self, Fetch};
+use crate::extract::layout::Layout;
+use crate::extract::{Extractor, paths, prow};
 use crate::model::{ArtifactKind, ArtifactStatus, Time};
 use crate::source::gcs::{self, Gcs, Scope};
 use crate::source::http::{Body, Fault};
 use crate::source::locate::{self, LINKS, Source};
 use crate::source::{Place, RunAddress};
 
-/// The files of gather-extra that every run gives.
-const ALWAYS: [&str; 4] = ["events.json", "clusterversion.json", "clusteroperators.json", "namespaces.json"];
-/// The large ones, and those that only a denial needs.
-const FOR_DENIALS: [&str; 11] = [
-    "replicasets.json",
-    "deployments.json",
-    "daemonsets.json",
-    "statefulsets.json",
-    "jobs.json",
-    "cronjobs.json",
-    "replicationcontrollers.json",
-    "pods.json",
-    "subscriptions.json",
-    "catalogsources.json",
-    "featuregate.json",
-];
 /// How many artifacts of one run are held before they are read.
 const FETCHED_AT_ONCE: usize = 12;
 
@@ -40,7 +24,8 @@ type Reading = fn(&mut Extractor, &str, &mut dyn std::io::Read);
 
 /// A finished run in a bucket.
 pub struct RemoteRun<'a> {
-    reader: &'a Reader,
+    gcs: &'a Gcs,
+    parsers: &'a Parsers,
     bucket: String,
     folder: String,
     finished: Body,
@@ -108,9 +93,9 @@ async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Found,
 }
 
 impl<'a> RemoteRun<'a> {
-    pub async fn locate(reader: &'a Reader, address: &RunAddress) -> Result<Option<Self>> {
-        let found = find_finished(&reader.gcs, address).await?;
-        Ok(found.map(|(bucket, folder, finished)| Self { reader, bucket, folder, finished }))
+    pub async fn locate(gcs: &'a Gcs, parsers: &'a Parsers, address: &RunAddress) -> Result<Option<Self>> {
+        let found = find_finished(gcs, address).await?;
+        Ok(found.map(|(bucket, folder, finished)| Self { gcs, parsers, bucket, folder, finished }))
     }
 
     pub fn finished_at(&mut self) -> Option<Time> {
@@ -125,7 +110,8 @@ impl<'a> RemoteRun<'a> {
 
     /// Fetches and reads the artifacts once, or twice in the rare run that [`Extractor::must_start_over`].
     pub async fn gather(mut self, request: &Request) -> Result<Extractor> {
-        let paths = if request.with.is_empty() { self.gathered_files().await? } else { self.all_files().await? };
+        let only_gathered = request.with.iter().all(|kind| *kind == ArtifactKind::Workloads);
+        let paths = if only_gathered { self.gathered_files().await? } else { self.all_files().await? };
         let extractor = self.read_all(request, &paths, Extractor::read_after_events).await?;
         if !extractor.must_start_over() {
             return Ok(extractor);
@@ -140,41 +126,37 @@ impl<'a> RemoteRun<'a> {
         paths: &BTreeSet<String>,
         read_later: Reading,
     ) -> Result<Extractor> {
-        let gathered = |names: &[&str]| -> Vec<String> {
-            let in_step = |path: &str| {
-                path.split('/').nth(2).is_some_and(layout::is_gather_step) && path.matches('/').count() <= 4
-            };
-            paths.iter().filter(|path| in_step(path) && names.contains(&layout::file_name(path))).cloned().collect()
-        };
-        let mut extractor =
-            Extractor::new(Layout::of_prow_run(paths.iter().map(String::as_str)), request.kept_events, false);
+        let layout = Layout::of_prow_run(paths.iter().map(String::as_str));
+        let mut extractor = Extractor::new(layout, request.kept_events, false);
         extractor.read(prow::FINISHED, &mut self.finished);
-        let mut first: Vec<String> = [prow::STARTED, prow::PROW_JOB].map(str::to_owned).into();
-        first.extend(prow::release_images(self.folder.rsplit('/').nth(1).unwrap_or_default()));
-        first.extend(gathered(&ALWAYS));
-        first.extend(request.with.contains(&ArtifactKind::Logs).then(|| "build-log.txt".to_owned()));
-        first.extend(
-            paths
-                .iter()
-                .filter(|path| layout::heavy_kind(path).is_some_and(|kind| request.with.contains(&kind)))
-                .cloned(),
-        );
+        let mut unread: BTreeSet<String> = paths.iter().cloned().chain(self.unlisted_files(paths)).collect();
+        let first = take_due(&mut unread, |fetch| match fetch {
+            Fetch::With(kind) => request.with.contains(&kind),
+            fetch => fetch == Fetch::Always,
+        });
         let extractor = self.read(extractor, &first, paths, Extractor::read).await?;
-        let mut second = if extractor.needs_workloads() { gathered(&FOR_DENIALS) } else { Vec::new() };
-        if !extractor.has_images() {
-            second.extend(gathered(&["releaseinfo.json"]));
-        }
-        // The table of events is a separate request to the cluster, so it may be whole where the JSON is not.
-        let tables: Vec<_> =
-            gathered(&ALWAYS[..1]).iter().map(|events| events.replace("events.json", "oc_cmds/events")).collect();
-        second.extend(tables.into_iter().filter(|_| !extractor.has_whole_events()));
+        let is_observed = extractor.is_observed();
+        let mut second = take_due(&mut unread, |fetch| match fetch {
+            Fetch::WithWorkloads => {
+                request.with.contains(&ArtifactKind::Workloads) || extractor.has_denials() || !is_observed
+            }
+            Fetch::IfEventsAreNotWhole => !is_observed,
+            Fetch::IfImagesAreMissing => !extractor.has_images(),
+            Fetch::Always | Fetch::With(_) | Fetch::Never => false,
+        });
         let fetched: BTreeSet<_> = first.iter().chain(&second).cloned().collect();
-        let before = request
-            .must_have
-            .iter()
-            .filter(|path| !path.contains('!') && *path != prow::FINISHED && !fetched.contains(*path));
-        second.extend(before.cloned());
+        let stored = request.must_have.iter().filter(|path| !path.contains('!') && *path != prow::FINISHED);
+        second.extend(stored.filter(|path| !fetched.contains(*path)).cloned());
         self.read(extractor, &second, paths, read_later).await
+    }
+
+    /// The files whose places are known, which spares listing their folders.
+    fn unlisted_files(&self, listed: &BTreeSet<String>) -> Vec<String> {
+        let of_run = [prow::STARTED, prow::PROW_JOB, "build-log.txt"].map(str::to_owned);
+        let gathered = listed.iter().filter(|path| artifacts::at(path).is_gathered());
+        let tables = gathered.filter_map(|path| Some(format!("{}/oc_cmds/events", path.strip_suffix("/events.json")?)));
+        let job = self.folder.rsplit('/').nth(1).unwrap_or_default();
+        of_run.into_iter().chain(prow::release_images(job)).chain(tables).collect()
     }
 
     async fn read(
@@ -197,14 +179,14 @@ impl<'a> RemoteRun<'a> {
                 }
                 Ok(extractor)
             };
-            extractor = self.reader.compute(read_all).await?;
+            extractor = self.parsers.run(read_all).await?;
         }
         Ok(extractor)
     }
 
     /// The body, or what to note instead. A file that was only guessed at needs no note.
     async fn fetch(&self, path: &str, listed: bool) -> Result<Result<Body, Option<(ArtifactStatus, String)>>> {
-        match self.reader.gcs.download(&self.bucket, &format!("{}/{path}", self.folder)).await {
+        match self.gcs.download(&self.bucket, &format!("{}/{path}", self.folder)).await {
             Ok(Some(body)) => Ok(Ok(body)),
             Ok(None) => Ok(Err(listed.then(|| (ArtifactStatus::Missing, "it was listed, and then gone".to_owned())))),
             Err(fault @ Fault::TooLarge(_)) => Ok(Err(Some((ArtifactStatus::TooLarge, fault.to_string())))),
@@ -213,7 +195,7 @@ impl<'a> RemoteRun<'a> {
     }
 
     async fn list(&self, folder: &str, scope: Scope<'_>) -> Result<gcs::Listing> {
-        let listing = self.reader.gcs.list(&self.bucket, &format!("{}/{folder}", self.folder), scope).await;
+        let listing = self.gcs.list(&self.bucket, &format!("{}/{folder}", self.folder), scope).await;
         let mut listing =
             listing.map_err(|fault| explain(fault, &self.bucket)).with_context(|| format!("cannot list {folder}"))?;
         listing.folders.iter_mut().chain(&mut listing.files).for_each(|name| *name = format!("{folder}/{name}"));
@@ -222,25 +204,42 @@ impl<'a> RemoteRun<'a> {
 
     async fn all_files(&self) -> Result<BTreeSet<String>> {
         let files = self.list("artifacts", Scope { recursive: true, ..Scope::default() }).await?.files;
-        Ok(files.into_iter().filter(|path| !layout::is_of_build_cluster(path)).collect())
+        Ok(files.into_iter().filter(|path| !artifacts::at(path).is_ignored()).collect())
     }
 
-    /// The files of each gather-extra step, found in three listings for a run with one test.
+    /// The files of each gather-extra step and of HyperShift's tests. An ordinary run with one test takes three listings.
     async fn gathered_files(&self) -> Result<BTreeSet<String>> {
         let mut files = BTreeSet::new();
         let tests = self.list("artifacts", Scope::default()).await?.folders;
         let not_tests = ["artifacts/release", "artifacts/build-logs", "artifacts/build-resources"];
         for test in tests.iter().filter(|test| !not_tests.contains(&test.as_str())) {
-            let steps = self.list(test, Scope::default()).await?.folders;
-            for step in steps.iter().filter(|step| layout::is_gather_step(layout::file_name(step))) {
-                let mut found = self.list(&format!("{step}/artifacts"), Scope::default()).await?.files;
-                if found.is_empty() {
-                    // Runs of 2020 have no inner folder.
-                    found = self.list(step, Scope::default()).await?.files;
+            for step in self.list(test, Scope::default()).await?.folders {
+                if paths::is_gather_step(paths::file_name(&step)) {
+                    files.extend(self.files_of_gather_step(&step).await?);
+                } else if paths::file_name(&step).contains("hypershift") {
+                    files.extend(self.files_of_hypershift_tests(&step).await?);
                 }
-                files.extend(found);
             }
         }
         Ok(files)
     }
+
+    async fn files_of_gather_step(&self, step: &str) -> Result<Vec<String>> {
+        let files = self.list(&format!("{step}/artifacts"), Scope::default()).await?.files;
+        // Runs of 2020 have no inner folder.
+        if files.is_empty() { Ok(self.list(step, Scope::default()).await?.files) } else { Ok(files) }
+    }
+
+    /// Each test has a folder, with its guest's archive at the top and thousands of files below.
+    async fn files_of_hypershift_tests(&self, step: &str) -> Result<Vec<String>> {
+        let top = self.list(&format!("{step}/artifacts"), Scope::default()).await?;
+        let tests = top.folders.iter().filter(|folder| paths::file_name(folder).starts_with("Test"));
+        let listings = try_join_all(tests.map(|test| self.list(test, Scope::default()))).await?;
+        Ok(listings.into_iter().flat_map(|listing| listing.files).chain(top.files).collect())
+    }
+}
+
+/// Takes out the paths that the table of artifacts says are due.
+fn take_due(unread: &mut BTreeSet<String>, is_due: impl Fn(Fetch) -> bool) -> Vec<String> {
+    unread.extract_if(.., |path| is_due(artifacts::at(path).fetch)).collect()
 }

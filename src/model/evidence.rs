@@ -9,6 +9,7 @@ use super::Time;
 use super::artifact::{ArtifactKind, ArtifactStatus};
 use super::event_fact::EventFact;
 use super::object_kind::ObjectKind;
+use super::pod;
 use super::refusal::Refusal;
 
 /// All that was read of one run.
@@ -19,7 +20,7 @@ pub struct Evidence {
     pub artifacts: Vec<ArtifactRead>,
     /// The kinds of artifact that were read whole.
     pub kinds: BTreeSet<ArtifactKind>,
-    /// The files that held nothing that denylens knows.
+    /// The files that a person may have meant denylens to read, and that held nothing that it knows.
     pub unrecognised: Vec<String>,
     /// Set for a CI run, absent for a dump.
     pub prow: Option<ProwFacts>,
@@ -44,6 +45,8 @@ pub struct ArtifactRead {
     pub status: ArtifactStatus,
     pub bytes: Option<u64>,
     pub problem: Option<String>,
+    /// Its problem costs evidence. An empty list or a picture is recorded, but is no news.
+    pub deserves_warning: bool,
 }
 
 /// What Prow's own files say about a run.
@@ -80,7 +83,7 @@ pub struct PayloadImage {
     pub digest: Option<String>,
 }
 
-/// What was read of one cluster. Events, workloads and pods are those of namespaces with a denial.
+/// What was read of one cluster. `events`, `workloads` and `pods` are those of namespaces with a denial.
 #[derive(Debug, Default, PartialEq)]
 pub struct Cluster {
     pub observed: bool,
@@ -91,6 +94,10 @@ pub struct Cluster {
     pub requested_events: Vec<KubeEvent>,
     pub workloads: BTreeMap<ObjectKey, Workload>,
     pub pods: BTreeMap<ObjectKey, Pod>,
+    /// Every top-level workload outside generated namespaces, refused or not.
+    pub top_workloads: BTreeMap<ObjectKey, TopWorkload>,
+    /// The JSON of each SCC, role, binding, service account and CSIDriver. A cluster-wide one has an empty namespace.
+    pub admission_objects: BTreeMap<ObjectKey, String>,
     pub namespaces: BTreeMap<String, NamespaceState>,
     /// The namespaces that each ClusterOperator claims.
     pub claims: BTreeMap<String, BTreeSet<String>>,
@@ -135,6 +142,11 @@ pub struct ObjectRef {
 impl ObjectRef {
     pub fn new(kind: &str, name: &str) -> Self {
         Self { kind: kind.to_owned(), name: name.to_owned() }
+    }
+
+    /// For a kind as `oc` or a log writes it, such as `replicasets.apps`.
+    pub fn from_word(kind: &str, name: &str) -> Self {
+        Self::new(ObjectKind::from_word(kind).map_or(kind, |known| known.name()), name)
     }
 
     pub fn is(&self, kind: ObjectKind) -> bool {
@@ -273,6 +285,18 @@ pub struct Workload {
     /// Known also where the template is not, as in the output of `oc describe`.
     pub service_account: Option<String>,
     pub template: Option<PodSpec>,
+    pub pod_template: Option<pod::Pod>,
+}
+
+/// A workload that no controller owns, or a pod that none made. A pod is named without its node or generated suffix.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct TopWorkload {
+    pub labels: BTreeMap<String, String>,
+    pub template: pod::Pod,
+    /// It has no template, so `template` is its pod as admission left it.
+    pub is_pod: bool,
+    /// The SCC that its newest pod ran under.
+    pub scc: Option<String>,
 }
 
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -288,11 +312,11 @@ pub struct Pod {
     pub started: bool,
     /// It has failed for good or is being deleted.
     pub ended: bool,
-    /// Only an audit log shows it, so nothing is known but its name and when it was created.
-    pub from_audit: bool,
     /// Known also where the spec is not, as in the output of `oc describe`.
     pub service_account: Option<String>,
     pub spec: Option<PodSpec>,
+    /// Its spec, with what SCC admission has filled in.
+    pub as_admitted: Option<pod::Pod>,
 }
 
 /// The parts of a pod's spec that ownership and advice depend on.
@@ -340,6 +364,12 @@ pub struct NamespaceState {
 }
 
 impl NamespaceState {
+    /// Keeps only the annotations that hold SCC ranges.
+    pub fn new(labels: BTreeMap<String, String>, mut annotations: BTreeMap<String, String>) -> Self {
+        annotations.retain(|key, _| key.starts_with("openshift.io/sa.scc."));
+        Self { labels, annotations }
+    }
+
     /// The label `pod-security.kubernetes.io/<name>`.
     pub fn pod_security(&self, name: &str) -> Option<&str> {
         self.labels.get(&format!("pod-security.kubernetes.io/{name}")).map(String::as_str)
@@ -364,4 +394,5 @@ pub struct StatusCondition {
 pub struct Update {
     pub version: String,
     pub started: Option<Time>,
+    pub completed: Option<Time>,
 }

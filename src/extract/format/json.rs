@@ -1,15 +1,13 @@
 //! Splits JSON into records without building it: lists, bare objects, arrays and streams of any of these.
 //!
-//! This is the general path. It hands a list in `oc`'s layout to `skim`, and takes over wherever that declines.
+//! This is the general path. It hands a list in `oc`'s layout to `indented`, and takes over wherever that declines.
 
-use super::skim::Skimmer;
-use super::text;
-use crate::extract::collect::Collector;
+use super::indented::IndentedItems;
+use super::record::{Document, Record, Sink, Syntax, Text};
 use crate::extract::damage::Damage;
-use crate::extract::kind;
+use crate::extract::decode::lossy;
 use crate::extract::limits::{MAX_NESTING, MAX_RECORD_BYTES};
 use crate::extract::window::Window;
-use crate::model::ArtifactStatus;
 
 /// Whether an object, or an array of objects, starts here. A prompt such as `[user@host]$` does not.
 pub fn starts_value(bytes: &[u8]) -> bool {
@@ -24,25 +22,17 @@ pub fn starts_list(line: &[u8]) -> bool {
 }
 
 /// Reads values for as long as they follow each other.
-pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage> {
-    let mut reader = Reader { window, collector, records: 0 };
-    let result = reader.values();
-    if result.as_ref().is_err_and(|damage| damage.status != ArtifactStatus::TooLarge) {
-        // What could not be split may still hold a denial.
-        text::read(reader.window, reader.collector)?;
-    }
-    result?;
-    if reader.records == 0 {
-        reader.collector.contents.recognised = true;
-        return Err(Damage::new(ArtifactStatus::Empty, "the list has no items"));
-    }
-    Ok(())
+pub fn read(window: &mut Window, sink: &mut dyn Sink) -> Result<(), Damage> {
+    Reader { window, sink }.values()
 }
 
 struct Reader<'a, 'b> {
     window: &'a mut Window<'b>,
-    collector: &'a mut Collector,
-    records: u64,
+    sink: &'a mut dyn Sink,
+}
+
+fn document<'a>(text: &'a [u8], list_kind: Option<&'a str>) -> Record<'a> {
+    Record::Document(Document { syntax: Syntax::Json, text, line: None, list_kind })
 }
 
 fn cut() -> Damage {
@@ -88,11 +78,8 @@ impl Reader<'_, '_> {
         let listed = self.members(&mut members);
         match listed {
             Ok(true) => {}
-            Ok(false) => {
-                self.records += 1;
-                kind::read(&members, None, self.collector);
-            }
-            Err(_) => text::read_prose(&members, self.collector),
+            Ok(false) => self.sink.take(document(&members, None)),
+            Err(_) => self.sink.take(Record::Text(Text::bare(&lossy(&members)))),
         }
         listed.map(drop)
     }
@@ -123,7 +110,10 @@ impl Reader<'_, '_> {
                     item_kind = kind.strip_suffix("List").map(str::to_owned);
                 }
                 if &copy[key_at..] == b"\"metadata\"" && is_first_page(value) {
-                    self.collector.flaw(Damage::truncated("it is one page of a longer list"));
+                    self.sink.take(Record::Flaw(Damage::truncated("it is one page of a longer list")));
+                }
+                if is_items {
+                    self.sink.take(Record::EmptyList);
                 }
                 copy.push(b':');
                 copy.extend_from_slice(value);
@@ -143,14 +133,16 @@ impl Reader<'_, '_> {
 
     fn array(&mut self, item_kind: Option<&str>) -> Result<(), Damage> {
         self.window.consume(1);
-        let mut skimmer = Skimmer::for_items(self.window.view());
+        let mut indented = IndentedItems::at(self.window.view());
         let mut more = self.peek()? != b']' || self.more(b']')?;
+        if !more {
+            self.sink.take(Record::EmptyList);
+        }
         while more {
             self.peek()?;
-            self.records += 1;
-            if !skimmer.as_mut().is_some_and(|skimmer| skimmer.items(self.window, self.collector)) {
+            if !indented.as_mut().is_some_and(|items| items.offer(self.window, self.sink)) {
                 let len = self.value_len()?;
-                kind::read(&self.window.view()[..len], item_kind, self.collector);
+                self.sink.take(document(&self.window.view()[..len], item_kind));
                 self.window.consume(len);
             }
             more = self.more(b']')?;

@@ -5,15 +5,15 @@ use std::io::{BufRead, BufReader, Read};
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
-use super::text;
-use crate::extract::collect::Collector;
+use super::lines;
+use super::record::{Record, Sink};
 use crate::extract::damage::Damage;
 use crate::extract::limits::{MAX_NESTING, MAX_RECORD_BYTES};
 use crate::extract::window::Window;
 use crate::model::ArtifactKind;
 use crate::model::evidence::Carrier;
 
-pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage> {
+pub fn read(window: &mut Window, sink: &mut dyn Sink) -> Result<(), Damage> {
     // The parser buffers one text whole, so the stream is allowed only so much for each.
     let mut reader = Reader::from_reader(BufReader::new(window).take(0));
     let (mut buffer, mut content, mut depth, mut skipped) = (Vec::new(), String::new(), 0, false);
@@ -26,7 +26,7 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
         }
         let in_text = matches!(event, Ok(Event::Text(_) | Event::CData(_) | Event::GeneralRef(_)));
         if !in_text {
-            read_text(&std::mem::take(&mut content), skipped, collector);
+            read_text(&std::mem::take(&mut content), skipped, sink);
         }
         match event {
             Ok(Event::Text(text)) => content.push_str(&String::from_utf8_lossy(text.as_ref().as_ref())),
@@ -41,7 +41,7 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
                     return Err(Damage::too_large(format!("the XML nests more than {MAX_NESTING} deep")));
                 }
                 match element.local_name().as_ref() {
-                    "testsuite" | "testsuites" => collector.holds(ArtifactKind::Junit),
+                    "testsuite" | "testsuites" => sink.take(Record::Holds(ArtifactKind::Junit)),
                     "testcase" => skipped = false,
                     "skipped" => skipped = true,
                     _ => {}
@@ -50,7 +50,7 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
                     read_text(
                         &message.normalized_value(XmlVersion::Implicit1_0).unwrap_or_default(),
                         skipped,
-                        collector,
+                        sink,
                     );
                 }
             }
@@ -66,8 +66,8 @@ pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage
     }
 }
 
-fn read_text(content: &str, skipped: bool, collector: &mut Collector) {
+fn read_text(content: &str, skipped: bool, sink: &mut dyn Sink) {
     if !skipped {
-        text::read_quoted(content, Carrier::Junit, collector);
+        lines::read_quoted(content, Carrier::Junit, sink);
     }
 }

@@ -1,15 +1,26 @@
-//! Splits a file into records by its syntax, which its first bytes give away.
+//! Splits a file into records by its syntax, and hands them to a [`Sink`]. It knows nothing of what becomes of them.
 
+mod command;
 mod describe;
+mod indented;
 mod json;
 mod junit;
-mod skim;
+mod lines;
+mod log;
+mod record;
 mod table;
-pub mod text;
+mod unwrap;
 mod yaml;
 
-use super::collect::Collector;
-use super::damage::Damage;
+pub use describe::Description;
+use lines::Lines;
+pub use log::LogHeader;
+pub use record::{Document, EventRow, Indentation, JsonLine, Record, Sink, Syntax, Text};
+pub use table::{Row, is_cut_refusal};
+
+use super::damage::{Blame, Damage};
+use super::decode::lossy;
+use super::limits::MAX_RECORD_BYTES;
 use super::window::Window;
 use crate::model::ArtifactStatus;
 
@@ -28,39 +39,104 @@ pub fn check_content(window: &mut Window) -> Result<(), Damage> {
         Err(Damage::new(ArtifactStatus::Redacted, "the bucket's secret scanner removed it"))
     } else if head[..head.len().min(1024)].contains(&0) {
         let problem = "it is not text, or it is UTF-16 without a byte order mark; save it as UTF-8";
-        Err(Damage { foreign: true, ..Damage::unreadable(problem) })
+        Err(Damage { blame: Blame::NotText, ..Damage::unreadable(problem) })
     } else {
         Ok(())
     }
 }
 
-enum Syntax {
+#[derive(Clone, Copy)]
+enum Splitter {
     Json,
     Yaml,
     Junit,
 }
 
-pub fn read(window: &mut Window, collector: &mut Collector) -> Result<(), Damage> {
-    let mut found = sniff(window.view());
+/// Reads a file in which documents and other text may take turns. In one that `may_be_paste`, a document may start
+/// anywhere. In any other, a document in the middle is some program's output, and is read as text.
+pub fn split(window: &mut Window, may_be_paste: bool, sink: &mut dyn Sink) -> Result<(), Damage> {
+    let mut first = first_document(window.view());
     let head = window.view().trim_ascii();
-    if matches!(found, None | Some((Syntax::Yaml, _))) && !head.contains(&b'\n') && head.contains(&b'\r') {
-        collector.flaw(Damage::unreadable("its lines end in CR alone; save it with LF or CRLF"));
-        found = None;
+    if matches!(first, None | Some((Splitter::Yaml, _))) && !head.contains(&b'\n') && head.contains(&b'\r') {
+        sink.take(Record::Flaw(Damage::unreadable("its lines end in CR alone; save it with LF or CRLF")));
+        first = None;
     }
-    let Some((syntax, preamble_len)) = found else { return text::read(window, collector) };
-    text::read_fragment(&window.view()[..preamble_len], collector);
-    window.consume(preamble_len);
-    match syntax {
-        Syntax::Json => json::read(window, collector)?,
-        Syntax::Yaml => yaml::read(window, collector)?,
-        Syntax::Junit => junit::read(window, collector)?,
+    let mut lines = Lines::new(None);
+    let mut next = match first {
+        Some((splitter, preamble_len)) => {
+            read_preamble(window, preamble_len, &mut lines, sink);
+            Some(splitter)
+        }
+        None => read_text(window, may_be_paste, &mut lines, sink)?,
+    };
+    while let Some(splitter) = next {
+        match splitter {
+            Splitter::Yaml => yaml::read(window, sink)?,
+            Splitter::Junit => junit::read(window, sink)?,
+            Splitter::Json => match json::read(window, sink) {
+                // What could not be split may still hold a denial.
+                Err(damage) if damage.status != ArtifactStatus::TooLarge => {
+                    read_text(window, false, &mut lines, sink)?;
+                    return Err(damage);
+                }
+                result => result?,
+            },
+        }
+        next = read_text(window, may_be_paste, &mut lines, sink)?;
     }
-    // What follows a document, such as the next prompt, may hold a denial too.
-    text::read(window, collector)
+    Ok(())
 }
 
-/// The syntax of the document, and the length of what stands above it. Anything else is read line by line.
-fn sniff(head: &[u8]) -> Option<(Syntax, usize)> {
+fn read_preamble(window: &mut Window, len: usize, lines: &mut Lines, sink: &mut dyn Sink) {
+    let preamble = window.view()[..len].to_vec();
+    lines.begin(&preamble);
+    for line in preamble.split_inclusive(|byte| *byte == b'\n') {
+        lines.push(&lossy(line), window.line_number(), sink);
+        window.consume_line(line.len());
+    }
+    lines.end(sink);
+}
+
+/// Reads lines to the end of the stream, or up to a document, for which it gives the splitter.
+fn read_text(
+    window: &mut Window,
+    may_be_paste: bool,
+    lines: &mut Lines,
+    sink: &mut dyn Sink,
+) -> Result<Option<Splitter>, Damage> {
+    lines.begin(window.view());
+    let result = loop {
+        let len = match window.line(MAX_RECORD_BYTES) {
+            Ok(Some(len)) => len,
+            ended => break ended.map(|_| None),
+        };
+        let line = &window.view()[..len];
+        let is_excerpt = may_be_paste && lines.may_precede_excerpt();
+        if let Some(splitter) = opened_by(line).filter(|_| is_excerpt || lines.ends_container_log()) {
+            break Ok(Some(splitter));
+        }
+        lines.push(&lossy(line), window.line_number(), sink);
+        window.consume_line(len);
+    };
+    let is_excerpt = !lines.ends_container_log();
+    lines.end(sink);
+    if is_excerpt && matches!(result, Ok(Some(_))) {
+        sink.take(Record::StartOfExcerpt);
+    }
+    result
+}
+
+/// The splitter for a document that starts with this line in the middle of a file.
+fn opened_by(line: &[u8]) -> Option<Splitter> {
+    match line {
+        [b'{', rest @ ..] if rest.trim_ascii().is_empty() => Some(Splitter::Json),
+        _ if line.starts_with(b"apiVersion: ") || line.starts_with(b"kind: ") => Some(Splitter::Yaml),
+        _ => None,
+    }
+}
+
+/// The splitter for the document that the file starts with, and the length of what stands above it.
+fn first_document(head: &[u8]) -> Option<(Splitter, usize)> {
     let mut at = 0;
     for line in head.split_inclusive(|byte| *byte == b'\n').scan(0, |lines, line| {
         *lines += usize::from(!line.trim_ascii().is_empty());
@@ -70,13 +146,13 @@ fn sniff(head: &[u8]) -> Option<(Syntax, usize)> {
         let starts = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening.as_bytes()));
         if line.trim_ascii().is_empty() {
         } else if json::starts_value(rest) {
-            return (!is_json_line(line) || json::starts_list(line)).then_some((Syntax::Json, at));
+            return (!is_json_line(line) || json::starts_list(line)).then_some((Splitter::Json, at));
         } else if rest.starts_with(b"<?xml") || rest.starts_with(b"<testsuite") {
-            return Some((Syntax::Junit, at));
+            return Some((Splitter::Junit, at));
         } else if starts(&["apiVersion:", "kind:", "items:", "- apiVersion:", "- kind:"]) {
             // Keys may stand above these, so the document starts after the last line that is none.
-            return Some((Syntax::Yaml, yaml::start_of_document(&head[..at])));
-        } else if text::starts_record(line) {
+            return Some((Splitter::Yaml, yaml::start_of_document(&head[..at])));
+        } else if lines::starts_record(line) {
             return None;
         }
         at += line.len();

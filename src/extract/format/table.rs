@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::model::ObjectKind;
 use crate::model::evidence::{Carrier, KubeEvent, ObjectRef, When};
-use crate::model::names::{kind_of_source, known_kind};
 
 const AGE: &str = r"(?:[0-9]+[smhdy]){1,2}|<unknown>|<invalid>";
 
@@ -29,19 +29,26 @@ static DESCRIBED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// `4s  9s  3  web.17a  ReplicaSet  Warning  FailedCreate  replicaset-controller  Error creating: …`, as `oc` 3 prints it.
+static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[ \t`>|]*(?:(?<namespace>[a-z0-9-]+)__)??(?<age>AGE)__(?<over>AGE)__(?<count>[0-9]+)__(?<name>[!-~]+?)(?:\.[0-9a-f]{8,})?__(?<kind>[A-Za-z]+)__(?:(?<path>spec\.[!-~]+)__)?(?<type>Normal|Warning)__(?<reason>[A-Za-z]+)__(?<source>[a-z/.-]+(?:, [!-~]+)?__)?",
+    )
+});
+
 /// What `-o wide` adds after the message: the first time, the count and the event's name.
 static WIDE_TAIL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"__(?<over>AGE)__(?<count>[0-9]+)__[!-~]+\.[0-9a-f]{8,}[ \t\r]*$"));
+    LazyLock::new(|| pattern(r"__(?<over>AGE)__(?<count>[0-9]+)__[!-~]+\.[0-9a-z]+[ \t\r]*$"));
 
 /// A quick test that spares most lines of a log the patterns.
 fn may_be_row(line: &str) -> bool {
     line.split_ascii_whitespace()
-        .take(7)
+        .take(8)
         .any(|word| ["Warning", "Normal"].iter().any(|kind| word.eq_ignore_ascii_case(kind)))
 }
 
 pub fn is_row(line: &str) -> bool {
-    may_be_row(line) && (LISTED.is_match(line) || DESCRIBED.is_match(line))
+    may_be_row(line) && [&LISTED, &DESCRIBED, &COUNTED].into_iter().any(|pattern| pattern.is_match(line))
 }
 
 pub fn is_header(line: &str) -> bool {
@@ -50,30 +57,39 @@ pub fn is_header(line: &str) -> bool {
     first == ["LAST", "SEEN"] || first == ["TYPE", "REASON"]
 }
 
-/// The event of a row. A row of `describe` names no object, but its source gives the object's kind.
-pub fn row(line: &str) -> Option<(KubeEvent, Option<&'static str>)> {
-    let cells = LISTED.captures(line).or_else(|| DESCRIBED.captures(line))?;
+/// The cells of one row.
+pub struct Row {
+    pub event: KubeEvent,
+    /// The part of a pod that the event is about, such as `spec.containers{web}`.
+    pub field_path: Option<String>,
+    /// The kind of object that the event's source reports on. A row of `describe` names no object.
+    pub source_kind: Option<ObjectKind>,
+}
+
+pub fn row(line: &str) -> Option<Row> {
+    let cells = [&LISTED, &DESCRIBED, &COUNTED].into_iter().find_map(|pattern| pattern.captures(line))?;
     let text = |name| cells.name(name).map(|cell| cell.as_str().to_owned());
     let mut message = &line[cells.get_match().end()..];
+    let mut field_path = text("path");
     let wide = WIDE_TAIL.captures(message);
     if let Some(wide) = &wide {
         // The subobject and the source stand before the message, and either may be blank.
         message = &message[..wide.get_match().start()];
         for _ in 0..2 {
             let column = message.split_once("  ").filter(|(cell, _)| !cell.replace(", ", "").contains(' '));
+            field_path = field_path.or(column.filter(|(cell, _)| cell.starts_with("spec.")).map(|(cell, _)| cell.into()));
             message = column.map_or(message, |(_, rest)| rest.trim_start());
         }
     }
     let counts = wide.as_ref().unwrap_or(&cells);
     let object =
-        text("kind").zip(text("name")).map(|(kind, name)| ObjectRef::new(known_kind(&kind).unwrap_or(&kind), &name));
+        text("kind").zip(text("name")).map(|(kind, name)| ObjectRef::from_word(&kind, &name));
     let event = KubeEvent {
         carrier: Carrier::EventCopy,
         namespace: text("namespace"),
         object,
         first_seen: age(counts, "over").or(age(&cells, "age")),
         last_seen: age(&cells, "age"),
-        uid: None,
         severity: text("type")
             .map(|word| if word.eq_ignore_ascii_case("Warning") { "Warning" } else { "Normal" }.to_owned()),
         reason: text("reason"),
@@ -81,7 +97,7 @@ pub fn row(line: &str) -> Option<(KubeEvent, Option<&'static str>)> {
         count: counts.name("count").and_then(|count| count.as_str().parse().ok()).unwrap_or(1),
         ..KubeEvent::default()
     };
-    Some((event, text("source").and_then(|source| kind_of_source(&source))))
+    Some(Row { event, field_path, source_kind: text("source").and_then(|source| ObjectKind::of_source(&source)) })
 }
 
 fn age(cells: &Captures, name: &str) -> Option<When> {

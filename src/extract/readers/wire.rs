@@ -7,6 +7,10 @@ use serde::{Deserialize, Deserializer};
 use crate::model::Time;
 use crate::model::evidence::ObjectRef;
 
+/// The annotation that names the SCC that a pod runs under.
+pub const SCC: &str = "openshift.io/scc";
+pub const REVISION: &str = "deployment.kubernetes.io/revision";
+
 /// A value for which `null` and absence both mean the default, as they do in Go.
 #[derive(Default)]
 pub struct OrDefault<T>(pub T);
@@ -25,6 +29,25 @@ impl<T> std::ops::Deref for OrDefault<T> {
     }
 }
 
+/// A time. Exporters write an unset one as `null`, as `"null"`, as an empty text or as the year 1.
+#[derive(Default)]
+pub struct Stamp(pub Option<Time>);
+
+impl<'de> Deserialize<'de> for Stamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let time = Option::<String>::deserialize(deserializer)?.and_then(|text| text.parse::<Time>().ok());
+        Ok(Self(time.filter(|time| time.timestamp() > 0)))
+    }
+}
+
+impl std::ops::Deref for Stamp {
+    type Target = Option<Time>;
+
+    fn deref(&self) -> &Option<Time> {
+        &self.0
+    }
+}
+
 pub type List<T> = OrDefault<Vec<T>>;
 pub type Strings = OrDefault<BTreeMap<String, String>>;
 
@@ -37,6 +60,20 @@ pub struct Object<Spec = serde::de::IgnoredAny, Status = serde::de::IgnoredAny> 
     pub status: OrDefault<Status>,
 }
 
+/// An object of which only a part of the spec is needed.
+#[derive(Deserialize)]
+#[serde(bound = "Part: Deserialize<'de> + Default")]
+pub struct Spec<Part> {
+    pub spec: OrDefault<Part>,
+}
+
+/// The part of the metadata that names an object.
+#[derive(Deserialize)]
+pub struct Name {
+    pub name: OrDefault<String>,
+    pub namespace: OrDefault<String>,
+}
+
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
 pub struct Metadata {
@@ -45,15 +82,16 @@ pub struct Metadata {
     pub namespace: Option<String>,
     pub uid: Option<String>,
     resource_version: Option<String>,
-    pub creation_timestamp: Option<Time>,
-    pub deletion_timestamp: Option<Time>,
+    pub generation: Option<u64>,
+    pub creation_timestamp: Stamp,
+    pub deletion_timestamp: Stamp,
     pub labels: Strings,
     pub annotations: Strings,
     owner_references: List<Owner>,
 }
 
 #[derive(Deserialize)]
-struct Owner {
+pub struct Owner {
     kind: String,
     name: String,
     controller: OrDefault<bool>,
@@ -61,14 +99,23 @@ struct Owner {
 
 impl Metadata {
     pub fn owner(&self) -> Option<ObjectRef> {
-        let owners = &self.owner_references;
-        let owner = owners.iter().find(|owner| *owner.controller).or(owners.first())?;
-        Some(ObjectRef::new(&owner.kind, &owner.name))
+        owner(&self.owner_references)
     }
 
-    pub fn resource_version(&self) -> u64 {
-        self.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(1)
+    pub fn stated_version(&self) -> Option<u64> {
+        self.resource_version.as_deref().and_then(|version| version.parse().ok())
     }
+
+    /// At least 1, so that any object outranks its description, which has 0.
+    pub fn resource_version(&self) -> u64 {
+        self.stated_version().unwrap_or(1).max(1)
+    }
+}
+
+/// The owner that controls an object, or else its first.
+pub fn owner(owners: &[Owner]) -> Option<ObjectRef> {
+    let owner = owners.iter().find(|owner| *owner.controller).or(owners.first())?;
+    Some(ObjectRef::new(&owner.kind, &owner.name))
 }
 
 #[derive(Deserialize)]
@@ -78,7 +125,7 @@ pub struct Condition {
     pub status: Option<String>,
     pub reason: Option<String>,
     pub message: Option<String>,
-    pub last_transition_time: Option<Time>,
+    pub last_transition_time: Stamp,
 }
 
 /// Whether the condition of this type is `True`.

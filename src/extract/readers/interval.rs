@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::event;
-use crate::extract::collect::Collector;
+use super::event::{self, SUCCESSFUL_CREATE};
+use super::wire::Stamp;
+use crate::extract::collector::Collector;
 use crate::grammar::may_hold_denial;
 use crate::model::evidence::{Carrier, KubeEvent, ObjectRef, When};
-use crate::model::names::known_kind;
-use crate::model::{ArtifactKind, Time};
+use crate::model::{ArtifactKind, ObjectKind};
 
 type Keys = BTreeMap<String, String>;
 
@@ -17,7 +17,7 @@ type Keys = BTreeMap<String, String>;
 struct Wire {
     locator: Locator,
     message: Option<Message>,
-    from: Option<Time>,
+    from: Stamp,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ fn leading_keys(mut text: &str) -> (Keys, &str) {
 
 pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
     collector.holds(ArtifactKind::Intervals);
-    if !may_hold_denial(json.as_bytes()) && !json.contains("SuccessfulCreate") {
+    if !may_hold_denial(json.as_bytes()) && !json.contains(SUCCESSFUL_CREATE) {
         return Ok(());
     }
     let wire: Wire = serde_json::from_str(json)?;
@@ -74,20 +74,18 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
         }
         None => return Ok(()),
     };
-    let time = |key: &str| notes.get(key).and_then(|time| time.parse().ok()).or(wire.from).map(When::At);
+    let time = |key: &str| notes.get(key).and_then(|time| time.parse().ok()).or(*wire.from).map(When::At);
     let event = KubeEvent {
         carrier: Carrier::Interval,
-        object: keys.iter().find_map(|(key, name)| Some(ObjectRef::new(known_kind(key)?, name))),
+        object: keys.iter().find_map(|(key, name)| Some(ObjectRef::new(ObjectKind::from_word(key)?.name(), name))),
         namespace: keys.remove("namespace").or(keys.remove("ns")),
         first_seen: time("firstTimestamp"),
         last_seen: time("lastTimestamp"),
-        uid: None,
-        severity: None,
         count: notes.get("count").and_then(|count| count.parse().ok()).unwrap_or(1),
         reason: notes.remove("reason"),
-        message: message.clone(),
+        message,
         ..KubeEvent::default()
     };
-    event::add_copy(event, &message, None, collector);
+    event::add_copy(event, collector);
     Ok(())
 }

@@ -1,0 +1,295 @@
+//! Gathers what the readers find into clusters, folding repeats as they come so that memory does not follow file size.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::damage::Damage;
+use super::deferred::{Content, Deferred, DeferredRecord, Needed};
+use super::file_read::{Contents, FileRead};
+use super::inventory::Inventory;
+use super::limits::{MAX_ADMISSION_BYTES, MAX_KEPT_EVENTS, MAX_SIGHTING_BYTES};
+use crate::model::evidence::{Carrier, Cluster, Count, KubeEvent, ObjectKey, Sighting};
+use crate::model::names::generated_prefix;
+use crate::model::{ArtifactKind, KeptEvents, Mechanism, ObjectKind, Refusal, Time, Violation};
+
+pub struct Collector {
+    pub kept_events: KeptEvents,
+    /// Of the file that is being read.
+    pub contents: Contents,
+    /// The line at which the present record starts, in formats that count lines.
+    pub line: Option<u64>,
+    /// The events have been read, so workloads and pods are deferred only in namespaces that already have a denial.
+    pub denials_are_known: bool,
+    denied_namespaces: HashSet<String>,
+    passed_namespaces: HashSet<String>,
+    file: CurrentFile,
+    clusters: BTreeMap<String, (Cluster, Inventory)>,
+    counted_attempts: HashSet<u64>,
+    sighting_bytes: usize,
+    admission_bytes: usize,
+    oldest_event: Option<Time>,
+    deferred: Deferred,
+}
+
+#[derive(Default)]
+struct CurrentFile {
+    /// Its position among the files that were read.
+    index: usize,
+    path: Arc<str>,
+    cluster: String,
+    /// The position, among its cluster's sightings, of each of its distinct sightings.
+    sightings: HashMap<u64, usize>,
+}
+
+/// Reads a deferred record into its cluster.
+type Restore = fn(Content, &[u8], &mut Cluster) -> serde_json::Result<()>;
+
+/// A 64-bit identity for a combination of values.
+pub fn identity(parts: impl Hash) -> u64 {
+    let mut hasher = twox_hash::XxHash3_64::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Collector {
+    pub fn new(kept_events: KeptEvents) -> Self {
+        Self {
+            kept_events,
+            contents: Contents::default(),
+            line: None,
+            denials_are_known: false,
+            denied_namespaces: HashSet::new(),
+            passed_namespaces: HashSet::new(),
+            file: CurrentFile::default(),
+            clusters: BTreeMap::new(),
+            counted_attempts: HashSet::new(),
+            sighting_bytes: 0,
+            admission_bytes: 0,
+            oldest_event: None,
+            deferred: Deferred::new(),
+        }
+    }
+
+    pub fn begin(&mut self, index: usize, file: &FileRead) {
+        self.clusters.entry(file.cluster.clone()).or_default();
+        self.file =
+            CurrentFile { index, path: file.path.clone(), cluster: file.cluster.clone(), sightings: HashMap::new() };
+    }
+
+    pub fn end(&mut self) -> Contents {
+        self.line = None;
+        std::mem::take(&mut self.contents)
+    }
+
+    fn current(&mut self) -> &mut (Cluster, Inventory) {
+        self.clusters.get_mut(&self.file.cluster).expect("readers run after `begin`")
+    }
+
+    /// The cluster that the present file is about.
+    pub fn cluster(&mut self) -> &mut Cluster {
+        &mut self.current().0
+    }
+
+    pub fn inventory(&mut self) -> &mut Inventory {
+        &mut self.current().1
+    }
+
+    pub fn cluster_keys(&self) -> impl Iterator<Item = &str> {
+        self.clusters.keys().map(String::as_str)
+    }
+
+    pub fn has_sightings(&self) -> bool {
+        self.sighting_bytes > 0
+    }
+
+    /// Whether some cluster's workloads were read, and with each cluster's workloads also its pods.
+    pub fn has_workloads_and_pods(&self) -> bool {
+        let mut read = self.clusters.values().map(|(_, inventory)| inventory).filter(|found| !found.is_empty()).peekable();
+        read.peek().is_some() && read.all(Inventory::has_workloads_and_pods)
+    }
+
+    pub fn oldest_event(&self) -> Option<Time> {
+        self.oldest_event
+    }
+
+    /// Notes that the file holds records of this kind.
+    pub fn holds(&mut self, kind: ArtifactKind) {
+        self.contents.recognised = true;
+        self.contents.kinds.insert(kind);
+    }
+
+    /// Notes a flaw that the reader can go on after.
+    pub fn flaw(&mut self, damage: impl Into<Damage>) {
+        self.contents.flaw.get_or_insert(damage.into());
+    }
+
+    /// Counts one event of a list.
+    pub fn count_event(&mut self, first_seen: Option<Time>) {
+        self.contents.events += 1;
+        self.date_event(first_seen);
+    }
+
+    pub fn date_event(&mut self, first_seen: Option<Time>) {
+        self.contents.recognised = true;
+        self.oldest_event = self.oldest_event.into_iter().chain(first_seen).min();
+    }
+
+    /// Whether this is the first time that the attempt with this identity is seen, in any file.
+    pub fn is_new_attempt(&mut self, attempt: impl Hash) -> bool {
+        self.counted_attempts.insert(identity(attempt))
+    }
+
+    /// A sighting in the present file, of which the reader fills in what it knows.
+    pub fn sighting(&self, refusal: Refusal, carrier: Carrier, count: Count) -> Sighting {
+        Sighting {
+            namespace: refusal.namespace.clone(),
+            refusal,
+            artifact: self.file.path.clone(),
+            line: self.line,
+            carrier,
+            object: None,
+            creator_kind: None,
+            reporter: None,
+            count,
+            combined: false,
+            resource_version: None,
+            first_seen: None,
+            last_seen: None,
+        }
+    }
+
+    pub fn add(&mut self, sighting: Sighting) {
+        self.contents.recognised = true;
+        self.contents.sightings += 1;
+        let Sighting { refusal, namespace, .. } = &sighting;
+        let event = if let Count::Total { event, .. } = sighting.count { Some(event) } else { None };
+        let pod = refusal.name.as_deref().map(|name| generated_prefix(name).unwrap_or(name));
+        let key = identity((&sighting.carrier, event, namespace, &sighting.object, pod, refusal.mode, refusal.body()));
+        let next = self.cluster().sightings.len();
+        match self.file.sightings.entry(key) {
+            Entry::Occupied(known) => {
+                let index = *known.get();
+                fold(&mut self.cluster().sightings[index], &sighting);
+            }
+            Entry::Vacant(_) if self.sighting_bytes > MAX_SIGHTING_BYTES => {
+                self.flaw(Damage::over("the size of the run's distinct denials", MAX_SIGHTING_BYTES as u64));
+            }
+            Entry::Vacant(place) => {
+                place.insert(next);
+                self.sighting_bytes += rough_size(refusal);
+                self.denied_namespaces.extend(namespace.clone());
+                self.cluster().sightings.push(sighting);
+            }
+        }
+    }
+
+    /// Lets `complete` add to each sighting of the present file.
+    pub fn complete_sightings(&mut self, complete: impl Fn(&mut Sighting)) {
+        let (cluster, _) = self.clusters.get_mut(&self.file.cluster).expect("readers run after `begin`");
+        for index in self.file.sightings.values() {
+            complete(&mut cluster.sightings[*index]);
+            self.denied_namespaces.extend(cluster.sightings[*index].namespace.clone());
+        }
+    }
+
+    /// Keeps an event for the judge, whatever its namespace.
+    pub fn keep_event(&mut self, event: KubeEvent) {
+        self.push_event(|cluster| &mut cluster.events, event);
+    }
+
+    /// Keeps an event because `--events` asks for it.
+    pub fn keep_requested_event(&mut self, event: KubeEvent) {
+        self.push_event(|cluster| &mut cluster.requested_events, event);
+    }
+
+    fn push_event(&mut self, list: fn(&mut Cluster) -> &mut Vec<KubeEvent>, event: KubeEvent) {
+        let events = list(self.cluster());
+        if events.len() < MAX_KEPT_EVENTS {
+            events.push(event);
+        } else {
+            self.flaw(Damage::too_large(format!("it has over {MAX_KEPT_EVENTS} events to keep")));
+        }
+    }
+
+    /// Keeps an SCC, a role or the like as it is. Of two copies, the first stays.
+    pub fn keep_for_admission(&mut self, key: ObjectKey, json: &str) {
+        self.admission_bytes += json.len();
+        if self.admission_bytes > MAX_ADMISSION_BYTES {
+            return self.flaw(Damage::over("the size of the run's SCCs, roles and bindings", MAX_ADMISSION_BYTES as u64));
+        }
+        self.cluster().admission_objects.entry(key).or_insert_with(|| json.to_owned());
+    }
+
+    /// Sets a record aside, to be read if its namespace turns out to have the denial that it is `needed` for.
+    pub fn defer(&mut self, namespace: &str, needed: Needed, content: Content, json: &[u8]) {
+        let (file, namespace, json) = (self.file.index, namespace.into(), json.into());
+        self.deferred.add(&DeferredRecord { file, namespace, needed, content, json });
+    }
+
+    /// [`Self::defer`] for a workload or a pod.
+    pub fn defer_workload(&mut self, namespace: &str, kind: ObjectKind, json: &[u8]) {
+        if !self.denials_are_known || self.denied_namespaces.contains(namespace) {
+            self.defer(namespace, Needed::AnyDenial, Content::Object(kind), json);
+        } else if !self.passed_namespaces.contains(namespace) {
+            self.passed_namespaces.insert(namespace.to_owned());
+        }
+    }
+
+    pub fn passed_over_a_denied_namespace(&self) -> bool {
+        !self.passed_namespaces.is_disjoint(&self.denied_namespaces)
+    }
+
+    /// The clusters by key, with the deferred records that they need. A record that cannot be read damages its file.
+    pub fn finish(self, files: &mut [FileRead], restore: Restore) -> Result<BTreeMap<String, Cluster>, Damage> {
+        let (mut clusters, mut needs) = (BTreeMap::new(), HashMap::new());
+        for (key, (mut cluster, inventory)) in self.clusters {
+            cluster.top_workloads = inventory.into_top_workloads(&cluster.namespaces);
+            needs.insert(key.clone(), needs_of(&cluster));
+            clusters.insert(key, cluster);
+        }
+        if self.denied_namespaces.is_empty() {
+            return Ok(clusters);
+        }
+        self.deferred.read_back(|record| {
+            let file = &mut files[record.file];
+            if needs[&file.cluster].contains(&(record.namespace.into_owned(), record.needed))
+                && let Some(cluster) = clusters.get_mut(&file.cluster)
+                && let Err(error) = restore(record.content, &record.json, cluster)
+            {
+                file.damage.get_or_insert(error.into());
+            }
+        })?;
+        Ok(clusters)
+    }
+}
+
+/// The namespaces with a denial, each with the kinds of deferred record that its denials need.
+fn needs_of(cluster: &Cluster) -> HashSet<(String, Needed)> {
+    let mut needs = HashSet::new();
+    for sighting in &cluster.sightings {
+        let Some(namespace) = &sighting.namespace else { continue };
+        needs.insert((namespace.clone(), Needed::AnyDenial));
+        if sighting.refusal.mechanism == Mechanism::Kubelet {
+            needs.insert((namespace.clone(), Needed::KubeletDenial));
+        }
+    }
+    needs
+}
+
+fn rough_size(refusal: &Refusal) -> usize {
+    let violation = |violation: &Violation| size_of::<Violation>() + violation.detail.as_ref().map_or(0, String::len);
+    size_of::<Sighting>() + refusal.message.len() + refusal.violations.iter().map(violation).sum::<usize>()
+}
+
+fn fold(known: &mut Sighting, again: &Sighting) {
+    match (&mut known.count, again.count) {
+        (Count::Total { count, .. }, Count::Total { count: later, .. }) => *count = later.max(*count),
+        (Count::Attempts(count), Count::Attempts(more)) => *count += more,
+        _ => {}
+    }
+    known.first_seen = known.first_seen.into_iter().chain(again.first_seen).min();
+    known.last_seen = known.last_seen.max(again.last_seen);
+    known.resource_version = known.resource_version.max(again.resource_version);
+}

@@ -1,0 +1,110 @@
+//! Records that are set aside unparsed until the run's denials show which namespaces matter.
+//!
+//! Few namespaces have a denial, but a workload may be read before the event that makes it matter. Deferring it lets
+//! the artifacts come in any order and in one pass, and a temporary file keeps memory flat.
+
+use std::borrow::Cow;
+use std::io::{BufReader, BufWriter};
+
+use serde::{Deserialize, Serialize};
+
+use super::damage::Damage;
+use super::temporary::TemporaryFile;
+use crate::model::ObjectKind;
+
+/// The controllers' events, the workloads and the pods of an ordinary run fit.
+const IN_MEMORY_BYTES: usize = 16 << 20;
+const BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct DeferredRecord<'a> {
+    /// The position of its file among those that were read.
+    pub file: usize,
+    pub namespace: Cow<'a, str>,
+    pub needed: Needed,
+    pub content: Content,
+    #[serde(with = "bytes")]
+    pub json: Cow<'a, [u8]>,
+}
+
+/// What must happen in the record's namespace for it to matter.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Needed {
+    AnyDenial,
+    KubeletDenial,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Content {
+    /// An object or an event, as the API wrote it.
+    Object(ObjectKind),
+    /// A `KubeEvent` that was made from another carrier.
+    ParsedEvent,
+}
+
+pub struct Deferred {
+    file: BufWriter<TemporaryFile>,
+    records: u64,
+    failure: Option<Damage>,
+}
+
+impl Deferred {
+    pub fn new() -> Self {
+        let file = BufWriter::with_capacity(BUFFER_BYTES, TemporaryFile::new(IN_MEMORY_BYTES));
+        Self { file, records: 0, failure: None }
+    }
+
+    /// A failure to write is reported by [`Self::read_back`], since it matters only if the records are needed.
+    pub fn add(&mut self, record: &DeferredRecord) {
+        if self.failure.is_none() {
+            let written = rmp_serde::encode::write(&mut self.file, record);
+            self.failure = written.err().map(|error| match error {
+                rmp_serde::encode::Error::InvalidValueWrite(cause) => std::io::Error::from(cause).into(),
+                other => Damage::temporary_folder(other),
+            });
+            self.records += 1;
+        }
+    }
+
+    /// Gives `each` every record, in the order in which they were added.
+    pub fn read_back(self, mut each: impl FnMut(DeferredRecord)) -> Result<(), Damage> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        let file = self.file.into_inner().map_err(std::io::IntoInnerError::into_error)?.into_reader()?;
+        let mut records = rmp_serde::Deserializer::new(BufReader::with_capacity(BUFFER_BYTES, file));
+        for _ in 0..self.records {
+            each(DeferredRecord::deserialize(&mut records).map_err(Damage::temporary_folder)?);
+        }
+        Ok(())
+    }
+}
+
+/// Bytes as one value rather than as a list of numbers, owned once they are read back.
+mod bytes {
+    use std::borrow::Cow;
+
+    pub use serde_bytes::serialize;
+
+    pub fn deserialize<'de, 'a, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Cow<'a, [u8]>, D::Error> {
+        serde_bytes::deserialize(deserializer).map(Cow::Owned)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_come_back_in_order_when_they_outgrow_memory() {
+        let (mut deferred, mut found) = (Deferred::new(), Vec::new());
+        let sizes = (0..40).map(|file| (file, 1 + file * IN_MEMORY_BYTES / 400));
+        for (file, len) in sizes.clone() {
+            let (namespace, json) = ("shop".into(), vec![b' '; len].into());
+            let (needed, content) = (Needed::AnyDenial, Content::Object(ObjectKind::Pod));
+            deferred.add(&DeferredRecord { file, namespace, needed, content, json });
+        }
+        deferred.read_back(|record| found.push((record.file, record.json.len()))).unwrap();
+        assert_eq!(found, Vec::from_iter(sizes));
+    }
+}

@@ -1,0 +1,104 @@
+//! Reads each record that the splitters find into the collector. A record's own fields say what it is.
+
+mod audit;
+mod cluster;
+mod context;
+mod described;
+mod document;
+mod event;
+mod interval;
+mod objects;
+mod pod_spec;
+mod skim;
+mod status;
+mod text;
+mod top_level;
+mod wire;
+mod workload;
+
+use skim::Skimmer;
+
+use super::collector::Collector;
+use super::damage::Damage;
+use super::decode::lossy;
+use super::deferred::Content;
+use super::format::{self, Document, Indentation, Record, Sink, Text};
+use super::window::Window;
+use crate::model::evidence::{Cluster, ObjectKey};
+use crate::model::{ArtifactStatus, ObjectKind};
+
+/// A file with more workloads than this is a dump, whose text is not about any one of them.
+const MAX_WORKLOADS_OF_PASTE: usize = 100;
+
+/// Reads one file by its content.
+pub fn read(window: &mut Window, may_be_paste: bool, collector: &mut Collector) -> Result<(), Damage> {
+    let mut reader =
+        FileReader { collector, skimmer: None, workloads: Vec::new(), in_excerpts: false, items: 0, empty_lists: 0 };
+    let result = format::split(window, may_be_paste, &mut reader);
+    let FileReader { workloads, items, empty_lists, .. } = reader;
+    if (1..=MAX_WORKLOADS_OF_PASTE).contains(&workloads.len()) {
+        collector.complete_sightings(|sighting| context::place_by_manifests(sighting, &workloads));
+    }
+    if empty_lists > 0 && items == 0 && collector.contents.sightings == 0 {
+        collector.flaw(Damage::new(ArtifactStatus::Empty, "the list has no items"));
+    }
+    result
+}
+
+/// Reads a record that was deferred, now that its namespace is known to matter.
+pub fn restore(content: Content, json: &[u8], cluster: &mut Cluster) -> serde_json::Result<()> {
+    let json = lossy(json);
+    match content {
+        Content::ParsedEvent => cluster.events.push(serde_json::from_str(&json)?),
+        Content::Object(ObjectKind::Event) => cluster.events.push(event::parse(&json)?.event),
+        Content::Object(kind) => workload::restore(kind, &json, cluster)?,
+    }
+    Ok(())
+}
+
+struct FileReader<'a> {
+    collector: &'a mut Collector,
+    skimmer: Option<Skimmer>,
+    /// The first workloads of the file. A message that stands beside one may be about it.
+    workloads: Vec<ObjectKey>,
+    in_excerpts: bool,
+    items: u64,
+    empty_lists: u64,
+}
+
+impl Sink for FileReader<'_> {
+    fn take(&mut self, record: Record) {
+        self.items += u64::from(matches!(record, Record::Document(_) | Record::JsonLine(_) | Record::EventRow(_)));
+        match record {
+            Record::Document(document) => self.read_document(&document),
+            Record::JsonLine(line) => document::read_line(&line, self.collector),
+            Record::EventRow(row) => event::read_row(*row, self.collector),
+            Record::Description(description) => described::read(*description, self.collector),
+            Record::Text(text) => text::read(&text, self.collector),
+            Record::EmptyList => (self.empty_lists, self.collector.contents.recognised) = (self.empty_lists + 1, true),
+            Record::Heading => self.collector.contents.recognised = true,
+            Record::Holds(kind) => self.collector.holds(kind),
+            Record::StartOfExcerpt => self.in_excerpts = true,
+            Record::Flaw(damage) => self.collector.flaw(damage),
+        }
+    }
+
+    fn skim(&mut self, item: &[u8], indentation: Indentation) -> bool {
+        self.skimmer.take_if(|skimmer| skimmer.indentation != indentation);
+        let is_read = self.skimmer.get_or_insert_with(|| Skimmer::new(indentation)).read(item, self.collector).is_some();
+        self.items += u64::from(is_read);
+        is_read
+    }
+}
+
+impl FileReader<'_> {
+    fn read_document(&mut self, document: &Document) {
+        let sightings = self.collector.contents.sightings;
+        let workload = document::read(document, self.collector);
+        self.workloads.extend(workload.filter(|_| self.workloads.len() <= MAX_WORKLOADS_OF_PASTE));
+        // A person who abridges an object may leave its message anywhere.
+        if self.in_excerpts && self.collector.contents.sightings == sightings {
+            text::read(&Text { line: document.line, ..Text::bare(&lossy(document.text)) }, self.collector);
+        }
+    }
+}
