@@ -93,12 +93,9 @@ fn zip_members(archive: &mut dyn Read, each: Visit) -> Result<(), Damage> {
             Ok(member) if !member.is_file() => {}
             Ok(mut member) => {
                 let name = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
-                let allowance = INFLATION_ALLOWANCE
-                    .max(member.compressed_size().saturating_mul(MAX_INFLATION));
+                let allowance = INFLATION_ALLOWANCE.max(member.compressed_size().saturating_mul(MAX_INFLATION));
                 if member.size() > allowance {
-                    result = Err(Damage::too_large(format!(
-                        "{name} inflates to over {MAX_INFLATION} times its size"
-                    )));
+                    result = Err(Damage::too_large(format!("{name} inflates to over {MAX_INFLATION} times its size")));
                 } else {
                     each(&name, &mut member)?;
                 }

@@ -137,10 +137,17 @@ static TABLE: &[Artifact] = &[
     },
     // gather-extra. A CatalogSource's denial may be in its status alone, so the events cannot say whether it is needed.
     Artifact { events: Events::Cluster, ..gathered(Fetch::Always, &["events.json"]) },
-    gathered(Fetch::Always, &["clusterversion.json", "clusteroperators.json", "namespaces.json", "catalogsources.json"]),
+    gathered(
+        Fetch::Always,
+        &["clusterversion.json", "clusteroperators.json", "namespaces.json", "catalogsources.json"],
+    ),
     gathered(Fetch::Always, &["infrastructures.json", "networks.json"]),
     gathered(Fetch::WithWorkloads, &["subscriptions.json", "featuregate.json"]),
-    Artifact { reader: Reader::AfterEvents, evidence_of: &[Workloads], ..gathered(Fetch::WithWorkloads, WORKLOAD_LISTS) },
+    Artifact {
+        reader: Reader::AfterEvents,
+        evidence_of: &[Workloads],
+        ..gathered(Fetch::WithWorkloads, WORKLOAD_LISTS)
+    },
     // The table is a separate request to the cluster, so it may be whole where the JSON is not.
     Artifact {
         place: Place::Gathered("oc_cmds/"),
@@ -187,7 +194,11 @@ static TABLE: &[Artifact] = &[
     Artifact { names: EVENT_LISTS, events: Events::Cluster, ..OTHER },
     Artifact { names: WORKLOAD_LISTS, reader: Reader::AfterEvents, evidence_of: &[Workloads], ..OTHER },
     // What dumps hold beside their objects.
-    Artifact { names: &["logs.txt", "*.logs", "timestamp", "version", "gathers.json"], events: Events::Sample, ..OTHER },
+    Artifact {
+        names: &["logs.txt", "*.logs", "timestamp", "version", "gathers.json"],
+        events: Events::Sample,
+        ..OTHER
+    },
     Artifact { place: Place::InNamespace("pods/"), names: &["*.log"], events: Events::Sample, ..OTHER },
 ];
 
@@ -255,7 +266,9 @@ impl Place {
                 let above = &path[..path.rfind(['/', '!']).map_or(0, |at| at + 1)];
                 above.match_indices(start).any(|(at, _)| at == 0 || above[..at].ends_with(['/', '!']))
             }
-            Self::InNamespace(start) => paths::split_at_namespace(path).is_some_and(|(_, rest)| rest.starts_with(start)),
+            Self::InNamespace(start) => {
+                paths::split_at_namespace(path).is_some_and(|(_, rest)| rest.starts_with(start))
+            }
             Self::NamespaceItself => {
                 let mut above = folders(path);
                 above.next() == file_name(path).strip_suffix(".yaml") && above.next() == Some("namespaces")

@@ -106,7 +106,8 @@ impl Collector {
 
     /// Whether some cluster's workloads were read, and with each cluster's workloads also its pods.
     pub fn has_workloads_and_pods(&self) -> bool {
-        let mut read = self.clusters.values().map(|(_, inventory)| inventory).filter(|found| !found.is_empty()).peekable();
+        let mut read =
+            self.clusters.values().map(|(_, inventory)| inventory).filter(|found| !found.is_empty()).peekable();
         read.peek().is_some() && read.all(Inventory::has_workloads_and_pods)
     }
 
@@ -217,7 +218,8 @@ impl Collector {
     pub fn keep_for_admission(&mut self, key: ObjectKey, json: &str) {
         self.admission_bytes += json.len();
         if self.admission_bytes > MAX_ADMISSION_BYTES {
-            return self.flaw(Damage::over("the size of the run's SCCs, roles and bindings", MAX_ADMISSION_BYTES as u64));
+            return self
+                .flaw(Damage::over("the size of the run's SCCs, roles and bindings", MAX_ADMISSION_BYTES as u64));
         }
         self.cluster().admission_objects.entry(key).or_insert_with(|| json.to_owned());
     }

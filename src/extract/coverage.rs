@@ -89,7 +89,9 @@ pub fn missing_events(files: &[FileRead], layout: &Layout) -> Vec<FileRead> {
 
 /// `ROOT/namespaces/NAME/`, in a tree that has a list of events for each namespace, even an empty one.
 fn namespace_folder(file: &FileRead) -> Option<&str> {
-    paths::split_at_namespace(&file.path).filter(|(_, rest)| !rest.starts_with("core/events/")).map(|(folder, _)| folder)
+    paths::split_at_namespace(&file.path)
+        .filter(|(_, rest)| !rest.starts_with("core/events/"))
+        .map(|(folder, _)| folder)
 }
 
 fn tree_of(namespace_folder: &str) -> &str {

@@ -44,7 +44,8 @@ impl Damage {
 
     pub fn temporary_folder(error: impl std::fmt::Display) -> Self {
         let folder = std::env::temp_dir();
-        let problem = format!("cannot use a temporary file in {}; free some space or set TMPDIR: {error}", folder.display());
+        let problem =
+            format!("cannot use a temporary file in {}; free some space or set TMPDIR: {error}", folder.display());
         Self { blame: Blame::TemporaryFolder, ..Self::unreadable(problem) }
     }
 

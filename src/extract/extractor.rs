@@ -151,7 +151,9 @@ impl Extractor {
             observed &= cluster.observed || !coverage::must_be_observed(key, &files, &layout);
         }
         evidence.kinds.extend(observed.then_some(ArtifactKind::Events));
-        evidence.kinds.extend((has_workloads && coverage::has_whole_workload_lists(&files)).then_some(ArtifactKind::Workloads));
+        evidence
+            .kinds
+            .extend((has_workloads && coverage::has_whole_workload_lists(&files)).then_some(ArtifactKind::Workloads));
         evidence.clusters = layout.name_clusters(clusters);
         evidence.unrecognised = files.iter().filter(|file| is_stray(file)).map(|file| file.path.to_string()).collect();
         let rows = files.iter().filter(|file| has_row(file));
@@ -163,7 +165,8 @@ impl Extractor {
 
 /// Drops the denials of files that only repeat events, in each cluster of which the events themselves were read.
 fn drop_repeats(clusters: &mut BTreeMap<String, Cluster>, files: &[FileRead]) {
-    let listed: HashSet<&str> = files.iter().filter(|file| file.contents.events > 0).map(|file| &*file.cluster).collect();
+    let listed: HashSet<&str> =
+        files.iter().filter(|file| file.contents.events > 0).map(|file| &*file.cluster).collect();
     let repeats = files.iter().filter(|file| matches!(file.artifact.reader, Reader::RepeatOfEvents));
     for file in repeats.filter(|file| listed.contains(&*file.cluster)) {
         if let Some(cluster) = clusters.get_mut(&file.cluster) {

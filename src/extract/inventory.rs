@@ -80,7 +80,8 @@ impl Inventory {
             keep_newest(&mut newest_pods, top.unwrap_or(controller), pod);
         }
         let is_generated = |namespace: &str| {
-            let of_upstream_test = namespaces.get(namespace).is_some_and(|state| state.labels.contains_key("e2e-framework"));
+            let of_upstream_test =
+                namespaces.get(namespace).is_some_and(|state| state.labels.contains_key("e2e-framework"));
             fold_namespace(namespace, of_upstream_test).is_some()
         };
         let lasting = self.workloads.into_iter().filter(|(key, _)| !is_generated(&key.namespace));

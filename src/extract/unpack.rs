@@ -23,7 +23,10 @@ pub fn unpack(path: &str, body: &mut dyn Read, each: &mut dyn FnMut(&str, &mut d
 pub enum Found<'a, 'b> {
     File(&'a mut Decoded<'b>),
     /// It follows the archive's members.
-    EndOfArchive { bytes: u64, damage: Option<Damage> },
+    EndOfArchive {
+        bytes: u64,
+        damage: Option<Damage>,
+    },
 }
 
 /// Holds all that it unpacks to the limit of one run.

@@ -23,12 +23,12 @@ use batch::Batch;
 use conclude::{Done, Read};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+pub use on_disk::read_files;
 pub use options::Options;
 use options::Request;
+pub use parsers::cores;
 use queue::{Queue, Turn};
 use read::Reader;
-pub use on_disk::read_files;
-pub use parsers::cores;
 use refresh::{Decision, StoredRuns};
 pub use summary::{Progress, RunReport, RunStatus, Summary, Warning};
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::extract::Extractor;
 use crate::extract::artifacts::{self, Reader};
 use crate::extract::layout::Layout;
-use crate::extract::Extractor;
 use crate::model::KeptEvents;
 use crate::model::evidence::Evidence;
 use crate::source::local;

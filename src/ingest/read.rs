@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::on_disk::{read_files, read_run, require_known};
-use super::parsers::Parsers;
 use super::conclude::{Read, Window, conclude};
+use super::on_disk::{read_files, read_run, require_known};
 use super::options::{Options, Request};
+use super::parsers::Parsers;
 use super::remote::RemoteRun;
 use crate::extract::prow;
 use crate::judge::Origin;
@@ -39,7 +39,9 @@ impl Reader {
         if !address.is_remote() {
             return self.parsers.run(move || read_local(&place, origin, &request, window)).await;
         }
-        let Some(mut run) = RemoteRun::locate(&self.gcs, &self.parsers, address).await? else { return Ok(Read::Unfinished) };
+        let Some(mut run) = RemoteRun::locate(&self.gcs, &self.parsers, address).await? else {
+            return Ok(Read::Unfinished);
+        };
         if ended_before(window.0, address.build_id.as_deref(), || run.finished_at()) {
             return Ok(Read::OutsideWindow);
         }

@@ -6,8 +6,8 @@ use std::io::Seek;
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::try_join_all;
 
-use super::parsers::Parsers;
 use super::options::Request;
+use super::parsers::Parsers;
 use crate::extract::artifacts::{self, Fetch};
 use crate::extract::layout::Layout;
 use crate::extract::{Extractor, paths, prow};

@@ -139,7 +139,8 @@ impl Scene {
 
     /// An update from 4.11 to 4.12.
     pub fn updated(mut self, second: i64) -> Self {
-        let update = |version: &str, second| Update { version: version.to_owned(), started: Some(at(second)), completed: None };
+        let update =
+            |version: &str, second| Update { version: version.to_owned(), started: Some(at(second)), completed: None };
         self.cluster.history = vec![update("4.12.0", second), update("4.11.1", -1000)];
         self
     }

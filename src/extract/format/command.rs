@@ -61,7 +61,8 @@ pub fn announcement(line: &str) -> Option<Announcement> {
 
 fn of_arguments(arguments: &str) -> Announcement {
     // What follows `--` belongs to a program in the pod.
-    let words: Vec<&str> = arguments.split_whitespace().take_while(|word| !matches!(*word, "--" | "|" | "&&" | ";")).collect();
+    let words: Vec<&str> =
+        arguments.split_whitespace().take_while(|word| !matches!(*word, "--" | "|" | "&&" | ";")).collect();
     let value_of = |flag: &str| {
         words.iter().enumerate().find_map(|(index, word)| match word.strip_prefix(flag)? {
             "" => namespace_name(words.get(index + 1)?),

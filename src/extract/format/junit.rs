@@ -47,11 +47,7 @@ pub fn read(window: &mut Window, sink: &mut dyn Sink) -> Result<(), Damage> {
                     _ => {}
                 }
                 if let Ok(Some(message)) = element.try_get_attribute("message") {
-                    read_text(
-                        &message.normalized_value(XmlVersion::Implicit1_0).unwrap_or_default(),
-                        skipped,
-                        sink,
-                    );
+                    read_text(&message.normalized_value(XmlVersion::Implicit1_0).unwrap_or_default(), skipped, sink);
                 }
             }
             Ok(Event::End(_)) => depth -= 1,

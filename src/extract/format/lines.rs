@@ -161,7 +161,8 @@ impl Lines {
         if !last.is_empty() {
             self.add(&last, sink);
         }
-        let ends_in_long_table = self.start == Some(Start::Row) && self.is_listing() && self.bytes > MAX_PASTED_TABLE_BYTES;
+        let ends_in_long_table =
+            self.start == Some(Start::Row) && self.is_listing() && self.bytes > MAX_PASTED_TABLE_BYTES;
         self.flush(sink);
         if ends_in_long_table && self.lacks_line_feed {
             sink.take(Record::Flaw(Damage::truncated("the table's last row has no line end, so it may be cut")));

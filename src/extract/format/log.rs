@@ -47,7 +47,8 @@ pub fn after_stamp(line: &str) -> Option<&str> {
     static STAMP: LazyLock<Regex> = LazyLock::new(|| {
         let day = "(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ]|[A-Z][a-z]{2} [ 0-9]?[0-9] )?";
         let clock = "[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?";
-        Regex::new(&format!(r"^(?:[A-Z]{{4}})?\[?{day}{clock}\]?:?(?: (?:stdout|stderr) [FP])?(?: |$)")).expect("a valid pattern")
+        Regex::new(&format!(r"^(?:[A-Z]{{4}})?\[?{day}{clock}\]?:?(?: (?:stdout|stderr) [FP])?(?: |$)"))
+            .expect("a valid pattern")
     });
     let rest = &line[STAMP.find(line)?.end()..];
     (LogHeader::of(rest).is_none() && !rest.starts_with("{\"") && !rest.starts_with("time=")).then_some(rest)

@@ -77,13 +77,13 @@ pub fn row(line: &str) -> Option<Row> {
         message = &message[..wide.get_match().start()];
         for _ in 0..2 {
             let column = message.split_once("  ").filter(|(cell, _)| !cell.replace(", ", "").contains(' '));
-            field_path = field_path.or(column.filter(|(cell, _)| cell.starts_with("spec.")).map(|(cell, _)| cell.into()));
+            field_path =
+                field_path.or(column.filter(|(cell, _)| cell.starts_with("spec.")).map(|(cell, _)| cell.into()));
             message = column.map_or(message, |(_, rest)| rest.trim_start());
         }
     }
     let counts = wide.as_ref().unwrap_or(&cells);
-    let object =
-        text("kind").zip(text("name")).map(|(kind, name)| ObjectRef::from_word(&kind, &name));
+    let object = text("kind").zip(text("name")).map(|(kind, name)| ObjectRef::from_word(&kind, &name));
     let event = KubeEvent {
         carrier: Carrier::EventCopy,
         namespace: text("namespace"),

@@ -137,7 +137,9 @@ pub fn read_digest(json: &str, target: &Value, collector: &mut Collector) {
     };
     let subject = match parts[..] {
         // `jq` writes the name of a generated pod as `null`.
-        [namespace, resource] | [namespace, resource, "null"] => Some(ObjectRef::from_word(resource, "").within(namespace)),
+        [namespace, resource] | [namespace, resource, "null"] => {
+            Some(ObjectRef::from_word(resource, "").within(namespace))
+        }
         [namespace, resource, name] => Some(ObjectRef::from_word(resource, name).within(namespace)),
         _ => None,
     };

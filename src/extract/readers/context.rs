@@ -38,7 +38,11 @@ const TAILS: [Clue; 7] = [
     ("=\"", r#"^[^\n]* (?<kind>(?i-u:replicaset|deployment|daemonset|statefulset|job|cronjob))="NS/NAME""#, None),
     (" key=", r#"^[^\n]* key="NS/[a-z0-9.-]+""#, None),
     // What `oc apply` prints after its warnings.
-    ("/", r"^ *\n(?:Warning: [^\n]*\n)*KIND(?:\.[a-z0-9.]+)?/NAME (?:created|configured|unchanged|patched|replaced|restarted|serverside-applied)", None),
+    (
+        "/",
+        r"^ *\n(?:Warning: [^\n]*\n)*KIND(?:\.[a-z0-9.]+)?/NAME (?:created|configured|unchanged|patched|replaced|restarted|serverside-applied)",
+        None,
+    ),
     ("objectRef", r#"^[^{}]*"objectRef": ?"NS/KIND/NAME""#, None),
 ];
 
@@ -142,11 +146,16 @@ pub fn place_by_manifests(sighting: &mut Sighting, manifests: &[ObjectKey]) {
     let name = sighting.refusal.name.as_deref();
     let fits = |manifest: &&ObjectKey| {
         let is_named = match (&sighting.object, name) {
-            (Some(object), _) => object.name == manifest.object.name && object.kind.eq_ignore_ascii_case(&manifest.object.kind),
-            (None, Some(name)) => name.strip_prefix(&manifest.object.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-')),
+            (Some(object), _) => {
+                object.name == manifest.object.name && object.kind.eq_ignore_ascii_case(&manifest.object.kind)
+            }
+            (None, Some(name)) => {
+                name.strip_prefix(&manifest.object.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+            }
             (None, None) => true,
         };
-        is_named && sighting.namespace.as_ref().is_none_or(|own| manifest.namespace.is_empty() || *own == manifest.namespace)
+        is_named
+            && sighting.namespace.as_ref().is_none_or(|own| manifest.namespace.is_empty() || *own == manifest.namespace)
     };
     let fitting: Vec<&ObjectKey> = manifests.iter().filter(fits).collect();
     let ([manifest], Carrier::Log(_) | Carrier::EventCopy) = (&fitting[..], &sighting.carrier) else { return };

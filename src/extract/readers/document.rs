@@ -124,7 +124,8 @@ fn dispatch(json: &str, list_kind: Option<&str>, collector: &mut Collector) -> R
     };
     let kind = [shape.kind.as_deref(), list_kind].into_iter().flatten().find(|kind| !kind.is_empty());
     let is_object = |value: &&RawValue| value.get().starts_with('{');
-    let notified = shape.object.filter(is_object).filter(|object| json.len() - object.get().len() < MAX_NOTICE_OVERHEAD);
+    let notified =
+        shape.object.filter(is_object).filter(|object| json.len() - object.get().len() < MAX_NOTICE_OVERHEAD);
     match (kind, notified, shape.metadata.filter(is_object)) {
         _ if shape.audit_id.is_some() => audit::read(json, collector)?,
         _ if shape.involved_object.is_some() || shape.regarding.is_some() => event::read(json, collector)?,
@@ -139,7 +140,12 @@ fn dispatch(json: &str, list_kind: Option<&str>, collector: &mut Collector) -> R
             return objects::read(kind, known, objects::Source { json, metadata: metadata.get() }, collector);
         }
         (None, _, Some(metadata)) if let Some(kind) = objects::kind_by_shape(json) => {
-            return objects::read(kind.name(), Some(kind), objects::Source { json, metadata: metadata.get() }, collector);
+            return objects::read(
+                kind.name(),
+                Some(kind),
+                objects::Source { json, metadata: metadata.get() },
+                collector,
+            );
         }
         _ => match shape.object_ref {
             Some(target) => audit::read_digest(json, &target, collector),

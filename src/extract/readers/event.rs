@@ -104,7 +104,8 @@ pub enum Relevance {
 }
 
 pub fn relevance(object_kind: Option<&str>, reason: &str) -> Relevance {
-    let kind = object_kind.map(|kind| if kind == ObjectKind::Pod.name() { Some(ObjectKind::Pod) } else { kind.parse().ok() });
+    let kind =
+        object_kind.map(|kind| if kind == ObjectKind::Pod.name() { Some(ObjectKind::Pod) } else { kind.parse().ok() });
     let of_controller = kind.is_some_and(|kind| kind.is_some_and(ObjectKind::is_controller));
     match reason {
         "CreatedSCCRanges" => Relevance::ToCluster,
@@ -119,7 +120,11 @@ pub fn relevance(object_kind: Option<&str>, reason: &str) -> Relevance {
 pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
     let mut carried = parse(json)?;
     let (event, first_seen) = (&carried.event, carried.event.first_seen.and_then(When::time));
-    if carried.is_digest { collector.date_event(first_seen) } else { collector.count_event(first_seen) }
+    if carried.is_digest {
+        collector.date_event(first_seen)
+    } else {
+        collector.count_event(first_seen)
+    }
     if event.reason.as_deref() == Some(FAILED_CREATE) || may_hold_denial(event.message.as_bytes()) {
         carried.event.has_denial = sight(&carried, &carried.event.message, collector);
     }
@@ -130,7 +135,11 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
 pub fn read_row(EventRow { row, continuation, line, is_listed }: EventRow, collector: &mut Collector) {
     let Row { mut event, field_path, source_kind } = row;
     collector.line = line;
-    if is_listed { collector.count_event(None) } else { collector.date_event(None) }
+    if is_listed {
+        collector.count_event(None)
+    } else {
+        collector.date_event(None)
+    }
     let text = format!("{}\n{continuation}", event.message);
     if event.reason.as_deref() == Some(FAILED_CREATE) && format::is_cut_refusal(&text) {
         let place = line.map_or("a line".to_owned(), |number| format!("line {number}"));
@@ -191,7 +200,8 @@ fn sight(carried: &Carried, text: &str, collector: &mut Collector) -> bool {
             Some(uid) => identity(uid),
             None => context::event_identity(event.namespace.as_deref(), event.object.as_ref(), &refusal, text),
         };
-        let count = if operator.is_some() { Count::Presence } else { Count::Total { event: event_id, count: event.count } };
+        let count =
+            if operator.is_some() { Count::Presence } else { Count::Total { event: event_id, count: event.count } };
         let mut sighting = collector.sighting(refusal, event.carrier.clone(), count);
         (sighting.first_seen, sighting.last_seen) = (event.first_seen, event.last_seen);
         sighting.creator_kind = carried.source_kind.map(ObjectKind::name);

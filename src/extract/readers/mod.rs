@@ -85,7 +85,8 @@ impl Sink for FileReader<'_> {
 
     fn skim(&mut self, item: &[u8], indentation: Indentation) -> bool {
         self.skimmer.take_if(|skimmer| skimmer.indentation != indentation);
-        let is_read = self.skimmer.get_or_insert_with(|| Skimmer::new(indentation)).read(item, self.collector).is_some();
+        let is_read =
+            self.skimmer.get_or_insert_with(|| Skimmer::new(indentation)).read(item, self.collector).is_some();
         self.items += u64::from(is_read);
         is_read
     }

@@ -74,12 +74,15 @@ impl Skimmer {
         let kind = ObjectKind::of(text_after(item, &self.kind)?, text_after(item, &self.api_version));
         let kind = kind.filter(|kind| objects::is_workload(*kind))?;
         let inside = after(item, &self.metadata).filter(|inside| !inside.starts_with(b"}"))?;
-        let (start, len) = (item.len() - inside.len() - 1, self.block_end.find(inside)? + self.block_end.needle().len());
+        let (start, len) =
+            (item.len() - inside.len() - 1, self.block_end.find(inside)? + self.block_end.needle().len());
         if after(item, &self.status).is_some_and(may_hold_denial) {
             return None;
         }
         let json = valid_text(item)?;
-        if let Err(damage) = objects::read_workload(kind, Source { json, metadata: &json[start..=start + len] }, collector) {
+        if let Err(damage) =
+            objects::read_workload(kind, Source { json, metadata: &json[start..=start + len] }, collector)
+        {
             collector.flaw(damage);
         }
         Some(())
@@ -116,7 +119,8 @@ impl Skimmer {
         let stamp = just_before()
             .or_else(|| string_after(item, &self.first_timestamp))
             .or_else(|| string_after(item, &self.event_time))?;
-        let second: &[u8; SECOND_STAMP_LEN] = stamp.first_chunk().filter(|_| stamp.starts_with(b"2") && stamp.ends_with(b"Z"))?;
+        let second: &[u8; SECOND_STAMP_LEN] =
+            stamp.first_chunk().filter(|_| stamp.starts_with(b"2") && stamp.ends_with(b"Z"))?;
         // The last byte is `Z` or the dot of a fraction, so within the oldest second only a fraction may be improved on.
         match second[..SECOND_STAMP_LEN - 1].cmp(&self.oldest[..SECOND_STAMP_LEN - 1]) {
             Ordering::Greater => Some(None),

@@ -14,7 +14,12 @@ use crate::model::evidence::{Carrier, Count, ObjectRef, When};
 /// The conditions that report trouble by being true. When one is false, its message is about the past.
 const TROUBLE: [&str; 3] = ["ReplicaFailure", "Failing", "Degraded"];
 
-pub fn read(kind_name: &str, kind: Option<ObjectKind>, json: &str, collector: &mut Collector) -> serde_json::Result<()> {
+pub fn read(
+    kind_name: &str,
+    kind: Option<ObjectKind>,
+    json: &str,
+    collector: &mut Collector,
+) -> serde_json::Result<()> {
     let object: Object<IgnoredAny, Value> = serde_json::from_str(json)?;
     let mut texts = Vec::new();
     gather(&object.status, &Value::Null, true, kind, &mut texts);
@@ -51,14 +56,17 @@ struct Text<'a> {
 
 fn gather<'a>(value: &'a Value, holder: &'a Value, current: bool, kind: Option<ObjectKind>, texts: &mut Vec<Text<'a>>) {
     match value {
-        Value::String(text) if holder["reason"] == FAILED_CREATE || grammar::may_hold_denial(text.as_bytes()) => texts.push(Text { text, holder, current }),
+        Value::String(text) if holder["reason"] == FAILED_CREATE || grammar::may_hold_denial(text.as_bytes()) => {
+            texts.push(Text { text, holder, current })
+        }
         Value::Array(items) => items.iter().for_each(|item| gather(item, holder, current, kind, texts)),
         Value::Object(fields) => {
             let over = value["status"] == "False" && TROUBLE.iter().any(|name| value["type"] == *name);
             for (key, field) in fields {
                 // A ClusterServiceVersion's conditions are the log of its phases.
-                let past =
-                    key == "lastState" || key == "history" || key == "conditions" && kind == Some(ObjectKind::ClusterServiceVersion);
+                let past = key == "lastState"
+                    || key == "history"
+                    || key == "conditions" && kind == Some(ObjectKind::ClusterServiceVersion);
                 gather(field, value, current && !over && !past, kind, texts);
             }
         }

@@ -51,8 +51,14 @@ fn read_denials(text: &Text, subject: Option<&ObjectKey>, collector: &mut Collec
         sighting.combined = lead.contains(COMBINED);
         let stated_count = place(&mut sighting, text, subject, lead, tail);
         if stated_count.is_some() || header.is_none() && text.described.is_none() {
-            let event = context::event_identity(sighting.namespace.as_deref(), sighting.object.as_ref(), &sighting.refusal, lead);
-            sighting.count = Count::Total { event: listed_events.distinguish(event, lead, tail), count: stated_count.unwrap_or(1) };
+            let event = context::event_identity(
+                sighting.namespace.as_deref(),
+                sighting.object.as_ref(),
+                &sighting.refusal,
+                lead,
+            );
+            sighting.count =
+                Count::Total { event: listed_events.distinguish(event, lead, tail), count: stated_count.unwrap_or(1) };
         } else if text.described.is_some() {
             sighting.count = Count::Presence;
         } else if !collector.is_new_attempt((text.text, index)) {
@@ -68,7 +74,8 @@ fn read_denials(text: &Text, subject: Option<&ObjectKey>, collector: &mut Collec
 /// Fills in the namespace and the object, from the nearest source that has them, and gives the count that is stated.
 fn place(sighting: &mut Sighting, text: &Text, subject: Option<&ObjectKey>, lead: &str, tail: &str) -> Option<u64> {
     if let Some(subject) = subject {
-        sighting.namespace = sighting.namespace.take().or(Some(subject.namespace.clone()).filter(|name| !name.is_empty()));
+        sighting.namespace =
+            sighting.namespace.take().or(Some(subject.namespace.clone()).filter(|name| !name.is_empty()));
         sighting.object = Some(subject.object.clone()).filter(|object| !object.name.is_empty());
     }
     let count = context::place(sighting, lead, tail);

@@ -81,7 +81,8 @@ struct PodCounts {
 impl PodCounts {
     fn of(kind: ObjectKind, spec: &WorkloadSpec, status: &WorkloadStatus) -> Self {
         let stated = |count: Option<u64>| count.or(status.observed_generation.map(|_| 0));
-        let replicas = Self { wanted: Some(spec.replicas.unwrap_or(1)), current: Some(*status.replicas), updated: None };
+        let replicas =
+            Self { wanted: Some(spec.replicas.unwrap_or(1)), current: Some(*status.replicas), updated: None };
         match kind {
             ObjectKind::CronJob => Self::default(),
             ObjectKind::DaemonSet => Self {
@@ -90,11 +91,16 @@ impl PodCounts {
                 updated: stated(status.updated_number_scheduled),
             },
             ObjectKind::Job => {
-                let is_done = holds(&status.conditions, "Complete") || *status.succeeded >= spec.completions.unwrap_or(1);
+                let is_done =
+                    holds(&status.conditions, "Complete") || *status.succeeded >= spec.completions.unwrap_or(1);
                 // A Job that its own pods failed may have had them before the refusal or after.
                 let is_spent = holds(&status.conditions, "Failed") && *status.failed > 0;
                 let pods = status.active.as_u64().unwrap_or(0).max(is_done.into());
-                Self { wanted: Some(u64::from(!*spec.suspend)), current: Some(pods).filter(|_| !is_spent), updated: None }
+                Self {
+                    wanted: Some(u64::from(!*spec.suspend)),
+                    current: Some(pods).filter(|_| !is_spent),
+                    updated: None,
+                }
             }
             ObjectKind::ReplicaSet | ObjectKind::ReplicationController => replicas,
             _ => Self { updated: stated(status.updated_replicas), ..replicas },
@@ -122,12 +128,18 @@ fn add_workload(
         current: counts.current,
         updated: counts.updated,
         replica_failure: holds(&status.conditions, "ReplicaFailure"),
-        status_is_stale: status.observed_generation.zip(metadata.generation).is_some_and(|(seen, present)| seen < present),
+        status_is_stale: status
+            .observed_generation
+            .zip(metadata.generation)
+            .is_some_and(|(seen, present)| seen < present),
         deleting: metadata.deletion_timestamp.is_some(),
         paused: *spec.paused,
         template_revision: status.update_revision.or(metadata.annotations.get(TEMPLATE_GENERATION).cloned()),
         service_account: template.as_ref().map(|template| template.service_account().to_owned()),
-        template: spec.template.or(spec.job_template.and_then(|job| job.spec.template)).map(pod_spec::Template::into_spec),
+        template: spec
+            .template
+            .or(spec.job_template.and_then(|job| job.spec.template))
+            .map(pod_spec::Template::into_spec),
         pod_template: template,
         generate_name: metadata.generate_name,
         labels: metadata.labels.0,
@@ -168,7 +180,8 @@ fn add_pod(object: Object<Option<pod_spec::Spec>, PodStatus>, as_admitted: Optio
         let crashed = state.waiting.as_ref().is_some_and(|waiting| *waiting.reason == "CrashLoopBackOff");
         state.running.is_some() || state.terminated.is_some() || crashed
     };
-    let key = ObjectRef::new(ObjectKind::Pod.name(), &metadata.name).within(metadata.namespace.as_deref().unwrap_or_default());
+    let key = ObjectRef::new(ObjectKind::Pod.name(), &metadata.name)
+        .within(metadata.namespace.as_deref().unwrap_or_default());
     let pod = Pod {
         resource_version: metadata.resource_version(),
         owner: metadata.owner(),

@@ -1,0 +1,6 @@
+mod context;
+mod coverage;
+mod fast_path;
+mod files;
+mod fixture;
+mod objects;
