@@ -1,6 +1,7 @@
 //! Fixes for a refused pod, least power first. One that comes from a template is offered only if `admission` admits it.
 
 mod checked;
+mod denial;
 mod edit;
 mod grant;
 mod merge_patch;
@@ -11,7 +12,7 @@ mod steps;
 mod tests;
 
 pub use checked::checked_fixes;
+pub use denial::{Conclusion, Question, Situation, advise};
 pub use edit::pin;
 pub use grant::{Grant, grant};
 pub use pod_change::{PodChange, change_pod};
-pub use steps::Steps;

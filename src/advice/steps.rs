@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::admission::{ENFORCE, SYNC_LABEL};
-use crate::model::Level;
-use crate::model::names::CONTROLLER_KINDS;
+use crate::model::{Level, ObjectKind};
 
 /// A fix that is being written for one workload. The caller puts what it cannot name in capitals, such as `KIND`.
 pub struct Steps {
@@ -34,6 +33,11 @@ impl Steps {
         self
     }
 
+    /// Adds the text of another fix.
+    pub fn append(&mut self, text: String) {
+        self.lines.push(text);
+    }
+
     /// An `oc` command, quoted for a shell.
     pub fn run(&mut self, words: &[&str]) {
         let quoted =
@@ -52,7 +56,7 @@ impl Steps {
     /// The command that merges `patch` into the workload's pod template.
     pub fn patch(&mut self, patch: Value) {
         let (kind, workload) = (self.kind.clone(), self.workload.clone());
-        let has_template = CONTROLLER_KINDS.contains(&kind.as_str()) || kind == "KIND";
+        let has_template = ObjectKind::of(&kind, None).is_some_and(ObjectKind::is_controller) || kind == "KIND";
         let patch = match kind.as_str() {
             "CronJob" => json!({"spec": {"jobTemplate": {"spec": {"template": patch}}}}),
             _ if has_template => json!({"spec": {"template": patch}}),

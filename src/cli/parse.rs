@@ -8,9 +8,10 @@ use super::output::Output;
 use super::paragraphs::{Paragraphs, Tone};
 use super::terminal::tell;
 use crate::ingest::read_files;
-use crate::judge::explain_each;
+use crate::judge::{ExplainedDenial, explain_each};
+use crate::model::evidence::Evidence;
 use crate::model::record::record;
-use crate::model::{ArtifactStatus, Cause, KeptEvents, Level, Mechanism, Mode, Rule, Time, plain_words};
+use crate::model::{ArtifactStatus, Cause, EventFact, KeptEvents, Level, Mechanism, Mode, Rule, Time, plain_words};
 use crate::report::wording::count;
 
 /// Show the denials in a paste or a file, and why each was refused. It needs no store
@@ -19,14 +20,17 @@ use crate::report::wording::count;
 Examples:
   denylens parse                       then paste, and end with Ctrl-D
   oc get events -A | denylens parse
+  oc get events -n shop | denylens parse -n shop
   denylens parse build-log.txt --format json
 
-It judges each message on its own. `denylens explain` also weighs the rest of a dump, and says whether
-the workload healed.")]
+It explains each message. `denylens explain` gives one answer for each workload, and says whether it healed.")]
 pub struct Args {
     /// The files to read. Without any, standard input is read
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The namespace of the denials whose text names none
+    #[arg(short, long, value_name = "NAMESPACE")]
+    namespace: Option<String>,
 }
 
 record! {
@@ -66,7 +70,7 @@ record! {
         message: String,
         /// The broken rules, one for each container or field.
         violations: Vec<ParsedViolation>,
-        /// The cause, where the text is enough to tell.
+        /// The cause. `other` where the message names it, or where the text fits several.
         cause: Option<Cause>,
         /// What was refused and why.
         summary: String,
@@ -110,68 +114,11 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
     }
     let mut rows = Vec::new();
     for path in files {
-        let (evidence, name) = (
-            read_files(path, KeptEvents::Breakages)?,
-            path.map_or("standard input".into(), |path| path.to_string_lossy()),
-        );
-        let found = explain_each(&evidence);
-        for artifact in evidence
-            .artifacts
-            .iter()
-            .filter(|artifact| !matches!(artifact.status, ArtifactStatus::Ok | ArtifactStatus::Empty))
-        {
-            let (name, problem) = (
-                if evidence.artifacts.len() == 1 { &name } else { &*artifact.path },
-                artifact.problem.as_deref().unwrap_or_default(),
-            );
-            if evidence.content_hash == 0 {
-                bail!("{name} cannot be read: {problem}");
-            }
-            tell(&format!("warning: {name} was not read whole: {problem}"));
-        }
-        if found.is_empty() {
-            let unknown =
-                if evidence.content_hash == 0 { ", and it is no kind of artifact that denylens knows" } else { "" };
-            tell(&format!("note: no denial was found in {name}{unknown}"));
-        }
-        rows.extend(found.into_iter().map(|(denial, violations, breakage, explanation)| {
-            Parsed {
-                artifact: denial.artifact,
-                namespace: denial.namespace,
-                workload_kind: denial.workload_kind,
-                workload: denial.workload,
-                pod: denial.pod,
-                mechanism: denial.mechanism,
-                mode: denial.mode,
-                level: denial.level,
-                level_version: denial.level_version,
-                denied_by: denial.denied_by,
-                rules: denial.rules,
-                attempts: denial.attempts,
-                first_seen: denial.first_seen,
-                last_seen: denial.last_seen,
-                truncated: denial.truncated,
-                message: denial.message,
-                violations: violations
-                    .into_iter()
-                    .map(|found| ParsedViolation {
-                        rule: found.rule,
-                        container: found.container,
-                        provider: found.provider,
-                        field: found.field,
-                        value: found.value,
-                        detail: found.detail,
-                    })
-                    .collect(),
-                cause: breakage.cause,
-                summary: explanation.summary,
-                fix: explanation.fix,
-                least_level: explanation.least_level,
-                least_level_exact: explanation.least_level_exact,
-                least_scc: explanation.least_scc,
-                least_scc_exact: explanation.least_scc_exact,
-            }
-        }));
+        let mut evidence = read_files(path, KeptEvents::Breakages)?;
+        let sightings = evidence.clusters.values_mut().flat_map(|cluster| &mut cluster.sightings);
+        sightings.filter(|seen| seen.namespace.is_none()).for_each(|seen| seen.namespace.clone_from(&args.namespace));
+        tell_what_was_not_read(&evidence, &path.map_or("standard input".into(), |path| path.to_string_lossy()))?;
+        rows.extend(explain_each(&evidence).into_iter().map(Parsed::from));
     }
     if !output.is_for_people() {
         output.records(&rows)?;
@@ -188,6 +135,73 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
         }
     }
     prose.print(output)
+}
+
+/// Warns of damaged artifacts and of unknown wording, and fails if nothing could be read.
+fn tell_what_was_not_read(evidence: &Evidence, name: &str) -> Result<()> {
+    let is_sound = |status| matches!(status, ArtifactStatus::Ok | ArtifactStatus::Empty);
+    for artifact in evidence.artifacts.iter().filter(|artifact| !is_sound(artifact.status)) {
+        let name = if evidence.artifacts.len() == 1 { name } else { &artifact.path };
+        let problem = artifact.problem.as_deref().unwrap_or_default();
+        if evidence.content_hash == 0 {
+            bail!("{name} cannot be read: {problem}");
+        }
+        tell(&format!("warning: {name} was not read whole: {problem}"));
+    }
+    if evidence.clusters.values().all(|cluster| cluster.sightings.is_empty()) {
+        let unknown =
+            if evidence.content_hash == 0 { ", and it is no kind of artifact that denylens knows" } else { "" };
+        tell(&format!("note: no denial was found in {name}{unknown}"));
+    }
+    let events = evidence.clusters.values().flat_map(|cluster| &cluster.events);
+    let mut failures = events.filter(|event| event.fact == Some(EventFact::PodNotCreated) && !event.has_denial);
+    if let Some(first) = failures.next() {
+        let failures = count(failures.count() + 1, "FailedCreate event");
+        tell(&format!(
+            "note: {name} has {failures} in wording that denylens does not know, such as: {}",
+            first.message
+        ));
+    }
+    Ok(())
+}
+
+impl From<ExplainedDenial> for Parsed {
+    fn from(ExplainedDenial { denial, violations, cause, explanation }: ExplainedDenial) -> Self {
+        let violations = violations.into_iter().map(|found| ParsedViolation {
+            rule: found.rule,
+            container: found.container,
+            provider: found.provider,
+            field: found.field,
+            value: found.value,
+            detail: found.detail,
+        });
+        Self {
+            artifact: denial.artifact,
+            namespace: denial.namespace,
+            workload_kind: denial.workload_kind,
+            workload: denial.workload,
+            pod: denial.pod,
+            mechanism: denial.mechanism,
+            mode: denial.mode,
+            level: denial.level,
+            level_version: denial.level_version,
+            denied_by: denial.denied_by,
+            rules: denial.rules,
+            attempts: denial.attempts,
+            first_seen: denial.first_seen,
+            last_seen: denial.last_seen,
+            truncated: denial.truncated,
+            message: denial.message,
+            violations: violations.collect(),
+            cause: Some(cause),
+            summary: explanation.summary,
+            fix: explanation.fix,
+            least_level: explanation.least_level,
+            least_level_exact: explanation.least_level_exact,
+            least_scc: explanation.least_scc,
+            least_scc_exact: explanation.least_scc_exact,
+        }
+    }
 }
 
 fn describe(row: &Parsed, messages: usize, prose: &mut Paragraphs) {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind, packed};
 
 use super::phrase::squeezed;
-use crate::model::checks::CHECKS;
+use crate::admission::psa::wordings;
 use crate::model::{Mechanism, Rule};
 
 /// What a phrase announces.
@@ -166,7 +166,7 @@ pub struct Hit {
 /// Finds the phrases in any letter case and with whitespace anywhere, even inside a word.
 pub fn find(text: &str) -> Vec<Hit> {
     static SEARCHER: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
-        let reasons = CHECKS.iter().map(|check| (check.reason, Anchor::Check));
+        let reasons = wordings().map(|wording| (wording.reason, Anchor::Check));
         let mut phrases: Vec<_> = PHRASES.iter().copied().chain(reasons).collect();
         phrases.dedup();
         let anchors = phrases.iter().map(|(_, anchor)| *anchor).collect();

@@ -3,7 +3,7 @@ use proptest::sample::subsequence;
 use proptest::test_runner::RngSeed;
 
 use super::{may_hold_denial, parse};
-use crate::model::checks::CHECKS;
+use crate::admission::psa::wordings;
 use crate::model::{Level, Mechanism, Mode, Problem, ReasonKind, Refusal, Request, Rule, sorted_rules};
 
 /// Each line is what a message must give, a tab, and the message.
@@ -53,7 +53,7 @@ fn the_quick_test_passes_every_denial() {
 
 #[test]
 fn every_check_has_a_case() {
-    for check in CHECKS {
+    for check in wordings() {
         let covers = |(_, text): (&str, &str)| {
             text.contains(check.reason)
                 && text.contains(check.when)

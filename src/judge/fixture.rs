@@ -2,8 +2,8 @@
 
 use super::{Origin, judge};
 use crate::model::evidence::*;
-use crate::model::rows::{Breakage, Explanation};
-use crate::model::{Time, names};
+use crate::model::rows::{Breakage, Explanation, RunRows};
+use crate::model::{EventFact, Time, names};
 
 /// Two revisions of the Deployment `web`.
 pub const OLD: &str = "web-55555bbbbb";
@@ -12,6 +12,7 @@ pub const NEW: &str = "web-66666ccccc";
 pub const NEEDS_SECCOMP: &str = r#"violates PodSecurity "restricted:v1.24": seccompProfile (pod or container "web" must set securityContext.seccompProfile.type to "RuntimeDefault" or "Localhost")"#;
 pub const NEEDS_HOST: &str = r#"violates PodSecurity "restricted:latest": host namespaces (hostNetwork=true)"#;
 pub const NEEDS_GRANT: &str = r#"unable to validate against any security context constraint: [provider restricted-v2: .spec.hostNetwork: Invalid value: true: Host network is not allowed to be used, provider "hostnetwork-v2": Forbidden: not usable by user or serviceaccount]"#;
+pub const OVER_QUOTA: &str = "exceeded quota: pods, requested: pods=1, used: pods=2, limited: pods=2";
 pub const RUNS_AS_ROOT: &str = "container has runAsNonRoot and image will run as root";
 
 pub struct Scene {
@@ -70,28 +71,46 @@ impl Scene {
         self
     }
 
-    pub fn announced(mut self, controller: &str, message: &str, second: i64) -> Self {
+    /// Changes the sighting that was added last.
+    pub fn with(mut self, change: impl FnOnce(&mut Sighting)) -> Self {
+        change(self.cluster.sightings.last_mut().unwrap());
+        self
+    }
+
+    /// A `ReplicaFailure` condition that was set at this second.
+    pub fn condition(self, about: &str, text: &str, second: i64) -> Self {
+        self.reports(about, text).with(|seen| seen.first_seen = Some(When::At(at(second))))
+    }
+
+    /// An event without a denial.
+    pub fn event(mut self, about: &str, fact: EventFact, second: i64) -> Self {
         self.cluster.events.push(KubeEvent {
-            carrier: Carrier::Event,
             namespace: Some(self.namespace.to_owned()),
-            object: Some(object(controller)),
+            object: Some(object(about)),
             first_seen: Some(When::At(at(second))),
             last_seen: Some(When::At(at(second))),
-            uid: Some(format!("{controller}{second}")),
-            severity: None,
-            reason: Some("SuccessfulCreate".to_owned()),
-            message: message.to_owned(),
+            uid: Some(self.cluster.events.len().to_string()),
             count: 1,
+            fact: Some(fact),
             ..KubeEvent::default()
         });
         self
+    }
+
+    pub fn created(self, controller: &str, pod: &str, second: i64) -> Self {
+        self.event(controller, EventFact::PodCreated { pod: pod.to_owned() }, second)
+    }
+
+    /// The Deployment `web` scales this ReplicaSet up from zero.
+    pub fn rolled_out(self, replica_set: &str, second: i64) -> Self {
+        self.event("Deployment/web", EventFact::Scaled { replica_set: replica_set.to_owned(), from_zero: true }, second)
     }
 
     pub fn workload(mut self, name: &str, [current, wanted]: [u64; 2], change: impl FnOnce(&mut Workload)) -> Self {
         let object = object(name);
         let mut workload = Workload {
             resource_version: 1,
-            owner: names::guess_owner(&object.kind, &object.name),
+            owner: object.known_kind().and_then(|kind| names::guess_owner(kind, &object.name)),
             revision: [OLD, NEW].iter().position(|known| *known == name).map(|position| position as u64 + 1),
             current: Some(current),
             wanted: Some(wanted),
@@ -127,7 +146,10 @@ impl Scene {
                 .iter()
                 .map(|level| ("pod-security.kubernetes.io/enforce".into(), (*level).into()))
                 .collect(),
-            annotations: ranges.iter().map(|name| (format!("openshift.io/sa.scc.{name}"), "1000/10".into())).collect(),
+            annotations: ranges
+                .iter()
+                .map(|name| (format!("openshift.io/sa.scc.{name}"), "1000660000/10000".into()))
+                .collect(),
         };
         self.cluster.namespaces.insert(self.namespace.to_owned(), state);
         self
@@ -137,7 +159,18 @@ impl Scene {
         self.namespace(enforce, &["uid-range", "mcs"])
     }
 
-    /// An update from 4.11 to 4.12.
+    /// The ReplicaSet [`NEW`] lacks its pod, and this JSON is its template's spec.
+    pub fn template(self, spec: &str) -> Self {
+        let template = serde_json::from_str(&format!(r#"{{"spec": {spec}}}"#)).unwrap();
+        self.workload(NEW, [0, 1], |workload| workload.pod_template = Some(template))
+    }
+
+    pub fn release(mut self, version: &str) -> Self {
+        self.cluster.history = vec![Update { version: version.to_owned(), started: None, completed: None }];
+        self
+    }
+
+    /// An update from 4.11 to 4.12 that is under way.
     pub fn updated(mut self, second: i64) -> Self {
         let update =
             |version: &str, second| Update { version: version.to_owned(), started: Some(at(second)), completed: None };
@@ -145,9 +178,13 @@ impl Scene {
         self
     }
 
-    pub fn judge_all(self) -> Vec<(Breakage, Explanation)> {
+    pub fn rows(self) -> RunRows {
         let evidence = Evidence { clusters: [("main".to_owned(), self.cluster)].into(), ..Evidence::default() };
-        let rows = judge(Origin::default(), &evidence);
+        judge(Origin::default(), &evidence)
+    }
+
+    pub fn judge_all(self) -> Vec<(Breakage, Explanation)> {
+        let rows = self.rows();
         rows.breakages.into_iter().zip(rows.explanations).collect()
     }
 

@@ -38,13 +38,13 @@ vocabulary! { "snake_case",
         MissingSecurityContext,
         /// the namespace's label lagged behind a new SCC grant
         LabelSyncLag,
-        /// an SCC that assigns no UID won, and the image runs as root
+        /// an SCC that assigns no UID was chosen, so the image's own user applies
         AnyuidWithoutUid,
-        /// the image runs as root and the pod sets no other user
+        /// no SCC applies and the pod sets no user, so the image's own user applies
         ImageRunsAsRoot,
         /// the pod asks for more than the namespace's level allows
         ExceedsLevel,
-        /// the message names the cause
+        /// the message names the cause, or the evidence fits several
         Other,
     }
 }

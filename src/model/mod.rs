@@ -1,7 +1,6 @@
 //! The values that the stages pass to each other. Nothing here does I/O.
 
 mod artifact;
-pub mod checks;
 mod conclusion;
 mod event_fact;
 pub mod evidence;

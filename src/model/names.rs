@@ -3,11 +3,17 @@
 use std::borrow::Cow;
 
 use super::evidence::ObjectRef;
+use super::object_kind::ObjectKind::{self, *};
 
 /// The alphabet of a generated name's five random characters.
 const SUFFIX_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 /// The alphabet of a pod template's hash.
 const HASH_ALPHABET: &[u8] = b"456789bcdf";
+/// Words that end real names, and that happen to be five characters of that alphabet.
+const WORDS_LIKE_SUFFIXES: [&str; 14] = [
+    "dhcpd", "httpd", "https", "lldpd", "mssql", "nfsv4", "pgsql", "smtpd", "smtps", "snmpd", "sshfs", "tftpd",
+    "dhcp4", "dhcp6",
+];
 /// A generated name's prefix is cut to this length before the suffix is added.
 pub const MAX_PREFIX_LEN: usize = 58;
 
@@ -60,7 +66,7 @@ fn made_of(text: &str, alphabet: &[u8]) -> bool {
 }
 
 fn is_suffix(text: &str) -> bool {
-    text.len() == 5 && made_of(text, SUFFIX_ALPHABET)
+    text.len() == 5 && made_of(text, SUFFIX_ALPHABET) && !WORDS_LIKE_SUFFIXES.contains(&text)
 }
 
 fn is_number(text: &str) -> bool {
@@ -82,44 +88,53 @@ pub fn generated_prefix(pod: &str) -> Option<&str> {
 }
 
 /// The controller of a pod, as far as its name shows. The kind is `None` where the name does not give it.
-pub fn guess_controller<'a>(pod: &'a str, creator_kind: Option<&'static str>) -> (Option<&'static str>, &'a str) {
-    if creator_kind == Some("StatefulSet") {
-        return (creator_kind, without_last(pod, is_number).unwrap_or(pod));
+pub fn guess_controller(pod: &str, creator_kind: Option<ObjectKind>) -> (Option<ObjectKind>, &str) {
+    if creator_kind == Some(StatefulSet) {
+        return (creator_kind, without_last(pod, is_number).unwrap_or(pod.trim_end_matches('-')));
     }
     if let Some(prefix) = generated_prefix(pod) {
         let name = prefix.trim_end_matches('-');
-        let by_shape = ["Job", "ReplicaSet"].into_iter().find(|kind| guess_owner(kind, name).is_some());
+        let by_shape = [Job, ReplicaSet].into_iter().find(|kind| guess_owner(*kind, name).is_some());
         return (creator_kind.or(by_shape), name);
     }
-    for (ending, kind) in [("-deploy", "DeploymentConfig"), ("-build", "BuildConfig")] {
+    for (ending, kind) in [("-deploy", DeploymentConfig), ("-build", BuildConfig)] {
         if let Some(name) = pod.strip_suffix(ending).and_then(|numbered| without_last(numbered, is_number)) {
             return (Some(kind), name);
         }
     }
     match without_last(pod, |ordinal| is_number(ordinal) && ordinal.len() <= 3) {
-        Some(name) => (Some("StatefulSet"), name),
-        None => (Some("Pod"), pod),
+        Some(name) => (Some(StatefulSet), name),
+        None => (Some(Pod), pod),
     }
 }
 
 /// The owner that a controller's name implies: the Deployment `web` for the ReplicaSet `web-6d4cf56db6`.
-pub fn guess_owner(kind: &str, name: &str) -> Option<ObjectRef> {
+pub fn guess_owner(kind: ObjectKind, name: &str) -> Option<ObjectRef> {
     let (owner, stem) = match kind {
-        "ReplicaSet" => {
-            ("Deployment", without_last(name, |hash| (6..=10).contains(&hash.len()) && made_of(hash, HASH_ALPHABET)))
-        }
-        // Minutes since 1970, or the seconds of the older controller.
-        "Job" => (
-            "CronJob",
-            without_last(name, |time| {
-                is_number(time) && matches!((time.len(), time.as_bytes()[0]), (8, b'2' | b'3') | (10, b'1'))
-            }),
-        ),
-        "ReplicationController" => ("DeploymentConfig", without_last(name, is_number)),
-        "Build" => ("BuildConfig", without_last(name, is_number)),
+        ReplicaSet => (Deployment, without_last(name, is_template_hash)),
+        Job => (CronJob, without_last(name, is_scheduled_time)),
+        ReplicationController => (DeploymentConfig, without_last(name, is_number)),
+        Build => (BuildConfig, without_last(name, is_number)),
         _ => return None,
     };
-    stem.map(|stem| ObjectRef::new(owner, stem))
+    stem.map(|stem| ObjectRef::new(owner.name(), stem))
+}
+
+/// A 32-bit number. Kubernetes before 1.8 wrote it in decimal, and later releases map its digits onto letters.
+fn is_template_hash(text: &str) -> bool {
+    (6..=10).contains(&text.len()) && made_of(text, HASH_ALPHABET)
+        || text.len() >= 8 && is_number(text) && text.parse::<u32>().is_ok()
+}
+
+/// A whole minute, as minutes since 1970 or as the seconds of the older CronJob controller.
+fn is_scheduled_time(text: &str) -> bool {
+    let is_in_reach = |time: u64| matches!(time, 20_000_000..40_000_000 | 1_000_000_000..2_000_000_000);
+    is_number(text) && text.parse().is_ok_and(|time| is_in_reach(time) && (text.len() == 8 || time.is_multiple_of(60)))
+}
+
+/// The Deployment's name in a pod's prefix that was cut inside the template's hash.
+pub fn before_cut_hash(prefix: &str) -> Option<&str> {
+    without_last(prefix, |hash| made_of(hash, HASH_ALPHABET))
 }
 
 /// A workload's name with what differs between runs replaced by `*`: a UUID, a long hash, a node's address.
@@ -143,7 +158,7 @@ pub fn olm_package<'a>(labels: &'a std::collections::BTreeMap<String, String>, n
 /// The base of a test's namespace: `scc` for `e2e-test-scc-x7k2p`, with the prefix that precedes it.
 fn test_base(namespace: &str) -> Option<(&'static str, &str)> {
     if let Some(rest) = namespace.strip_prefix("e2e-test-") {
-        // The suffix may be followed by more, as in `-namespace-2`. Words like `https` fit it too, so take the last.
+        // The suffix may be followed by more, as in `-namespace-2`. A word may fit it too, so take the last.
         let mut base = rest;
         while let Some((stem, last)) = base.rsplit_once('-') {
             if is_suffix(last) {
@@ -226,13 +241,17 @@ mod tests {
     #[test]
     fn pod_names_give_their_controller() {
         for (pod, kind, name) in [
-            ("web-6d4cf56db6-x7k2p", Some("ReplicaSet"), "web-6d4cf56db6"),
-            ("web-6d4cf56db6-", Some("ReplicaSet"), "web-6d4cf56db6"),
-            ("backup-28456789-x7k2p", Some("Job"), "backup-28456789"),
+            ("web-6d4cf56db6-x7k2p", Some(ReplicaSet), "web-6d4cf56db6"),
+            ("web-6d4cf56db6-", Some(ReplicaSet), "web-6d4cf56db6"),
+            ("backup-28456789-x7k2p", Some(Job), "backup-28456789"),
+            ("web-3190284617-", Some(ReplicaSet), "web-3190284617"),
+            ("web-1590284617-x7k2p", Some(ReplicaSet), "web-1590284617"),
+            ("backup-1590284580-x7k2p", Some(Job), "backup-1590284580"),
+            ("probe-https", Some(Pod), "probe-https"),
             ("agent-x7k2p", None, "agent"),
-            ("db-0", Some("StatefulSet"), "db"),
-            ("shop-3-deploy", Some("DeploymentConfig"), "shop"),
-            ("debug", Some("Pod"), "debug"),
+            ("db-0", Some(StatefulSet), "db"),
+            ("shop-3-deploy", Some(DeploymentConfig), "shop"),
+            ("debug", Some(Pod), "debug"),
         ] {
             assert_eq!(guess_controller(pod, None), (kind, name));
         }

@@ -42,7 +42,7 @@ pub struct Refusal {
 }
 
 /// What was asked of the API server.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Request {
     /// To create or change a pod or a workload.
     Create,
@@ -160,6 +160,23 @@ impl Refusal {
     /// The broken rules, sorted by name and without repeats.
     pub fn rules(&self) -> Vec<Rule> {
         sorted_rules(self.violations.iter().map(|violation| violation.rule))
+    }
+
+    /// The violations without those that say only why a second SCC did not fit either. From 4.20 every pod is also
+    /// tried against `restricted-v3`, and the SCCs from before 4.11 object to any seccomp profile.
+    pub(crate) fn decisive_violations(&self) -> Vec<&Violation> {
+        let is_of_v3 = |violation: &Violation| {
+            violation.rule == Rule::HostUsers
+                || violation.provider.as_deref() == Some("restricted-v3") && !violation.provider_inferred
+        };
+        let is_of_old_scc = |violation: &Violation| violation.problem == Problem::Present;
+        let mut decisive: Vec<_> = self.violations.iter().collect();
+        for is_aside in [is_of_v3, is_of_old_scc] {
+            if !decisive.iter().all(|violation| is_aside(violation)) {
+                decisive.retain(|violation| !is_aside(violation));
+            }
+        }
+        decisive
     }
 
     /// The refused pod's name or name prefix.

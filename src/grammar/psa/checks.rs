@@ -8,11 +8,11 @@ use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use crate::admission::psa::{BASELINE_CAPABILITIES, Wording, wordings};
 use crate::grammar::phrase::{
     first_line, has_ellipsis, no_match, one_line, phrase, quoted_name, says, some_text, split_at_phrase, squeezed,
     unwrapped,
 };
-use crate::model::checks::{BASELINE_CAPABILITIES, CHECKS, Check};
 use crate::model::{Level, Problem, Refusal, Rule, Violation};
 
 /// Reads as many checks as there are into `refusal`, and returns the text after the last.
@@ -67,7 +67,7 @@ fn ends_reason(rest: &str) -> bool {
 /// `hostPath volumes`
 fn reason(input: &str) -> IResult<&str, &'static str> {
     let input = input.trim_start();
-    for check in CHECKS {
+    for check in wordings() {
         if let Ok((rest, ())) = phrase(check.reason)(input) {
             let rest = rest.strip_prefix('s').unwrap_or(rest);
             if ends_reason(rest) {
@@ -93,7 +93,7 @@ pub fn starts_with_detail(input: &str) -> bool {
 
 fn is_cut_reason(line: &str) -> bool {
     let stub = squeezed(line.trim_end_matches(['.', '…', '"', '\'', '`']));
-    stub.len() < 40 && CHECKS.iter().any(|check| squeezed(check.reason).starts_with(&stub))
+    stub.len() < 40 && wordings().any(|check| squeezed(check.reason).starts_with(&stub))
 }
 
 /// A check that is newer than the table. It counts only where a check is due, since other text may follow a message.
@@ -144,11 +144,12 @@ fn annotated_containers(detail: &str) -> Vec<String> {
 }
 
 /// The refused values: the quoted list or the ports after the subjects, or the names of the sysctls.
-fn values(check: &Check, predicate: &str) -> Vec<String> {
+fn values(check: &Wording, predicate: &str) -> Vec<String> {
     let bare = |list: &str| list.split(',').map(unwrapped).filter(|value| !value.is_empty()).collect();
     match check.rule {
         Rule::Sysctls => bare(predicate),
         Rule::HostPorts => bare(predicate.trim_start_matches(|c: char| !c.is_ascii_digit())),
+        Rule::RunAsUser => vec!["0".to_owned()],
         _ if check.field == "metadata.annotations" || phrase("must set")(predicate).is_ok() => Vec::new(),
         _ => predicate.find('"').and_then(|at| quoted_names(&predicate[at..]).ok()).unwrap_or_default().1,
     }
@@ -172,7 +173,7 @@ fn add_clause(reason: &str, detail: &str, closed: bool, refusal: &mut Refusal) {
         containers.sort();
         containers.dedup();
     }
-    let rows = || CHECKS.iter().filter(|check| check.reason == reason);
+    let rows = || wordings().filter(|check| check.reason == reason);
     let mut checks: Vec<_> = rows().filter(|check| says(predicate, check.when)).collect();
     if checks.is_empty() {
         checks.extend(rows().find(|check| check.when.is_empty() && (closed || check.rule != Rule::Other)));
@@ -232,7 +233,7 @@ fn clipped(detail: &str) -> &str {
 }
 
 /// The rule and the least level of the two checks where they depend on the values.
-fn refine(check: &Check, values: Vec<String>) -> Vec<(Rule, Level, Vec<String>)> {
+fn refine(check: &Wording, values: Vec<String>) -> Vec<(Rule, Level, Vec<String>)> {
     match check.rule {
         Rule::CapabilitiesAdd if !values.iter().all(|name| BASELINE_CAPABILITIES.contains(&name.as_str())) => {
             vec![(check.rule, Level::Privileged, values)]

@@ -1,140 +1,94 @@
-//! The questions that the decision table asks about a breakage.
+//! What the decision table knows about a breakage.
 
-use crate::judge::advice::Least;
-use crate::judge::case::Case;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::admission::Objects;
+use crate::advice::Situation;
+use crate::judge::admission_objects;
+use crate::judge::group::{DenialGroup, Span};
 use crate::judge::outcome::Decision;
-use crate::model::evidence::{NamespaceState, Pod, PodSpec};
-use crate::model::platform::Home;
+use crate::judge::workload::pod_of;
+use crate::model::evidence::{Cluster, Pod};
 use crate::model::rows::Run;
-use crate::model::{Mechanism, Mode, Outcome, Refusal, Rule, Violation, payload, sorted_rules};
+use crate::model::{Mechanism, Mode, Outcome, Refusal, Request, payload};
 
-/// SCC admission does not run in these namespaces, nor in those of run level 0 or 1.
-const WITHOUT_SCC: [&str; 6] =
-    ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+/// A refusal that ends within this time is a race with something that was on its way.
+pub const RACE_SECONDS: i64 = 120;
 
 pub struct Facts<'a> {
-    pub case: &'a Case<'a>,
+    pub group: &'a DenialGroup<'a>,
     pub decision: &'a Decision,
-    /// The best message.
-    pub refusal: &'a Refusal,
-    /// Its violations, without those that say only why another SCC did not fit either.
-    pub violations: Vec<&'a Violation>,
-    pub namespace: Option<&'a NamespaceState>,
-    pub spec: Option<&'a PodSpec>,
-    pub least: Least,
     pub run: &'a Run,
+    pub span: Option<Span>,
+    /// The pod that the kubelet refused, or the one that the workload got in the end.
+    pub pod: Option<&'a Pod>,
+    /// The group's best message, with all that advice needs to know.
+    pub situation: Situation<'a>,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(case: &'a Case<'a>, decision: &'a Decision, run: &'a Run) -> Self {
-        let refusal = &case.best_sighting().refusal;
-        // From 4.20 every pod is also tried against restricted-v3, and older SCCs object to any seccomp profile.
-        let is_aside = |violation: &Violation| {
-            violation.rule == Rule::HostUsers || violation.detail.as_deref() == Some("seccomp may not be set")
+    pub fn new(group: &'a DenialGroup<'a>, decision: &'a Decision, run: &'a Run, objects: &Arc<Objects>) -> Self {
+        let (refusal, healed) = (&group.best_sighting().refusal, decision.outcome == Outcome::Healed);
+        let pod = telling_pod(group, healed);
+        let used_sccs: BTreeSet<_> = group.members.pods.iter().filter_map(|pod| pod.state.scc.as_deref()).collect();
+        let release = run.release.as_deref().and_then(payload::release);
+        let shows_sccs = group.mechanism == Mechanism::Scc || !used_sccs.is_empty();
+        let namespace = group.namespace.zip(group.namespace_state());
+        let situation = Situation {
+            refusal,
+            namespace_name: group.namespace,
+            namespace: namespace.map(|(name, state)| admission_objects::namespace(name, state)),
+            objects: objects.clone(),
+            kind: group.workload.as_ref().and_then(|top| top.kind.as_deref()),
+            workload: group.workload_name(),
+            service_account: match group.mechanism {
+                Mechanism::ServiceAccount => refusal.denied_by.as_deref(),
+                _ => group.service_account(),
+            },
+            template: group.template(),
+            pod_scc: pod.and_then(|pod| pod.scc.as_deref()),
+            used_sccs: used_sccs.into_iter().collect(),
+            on_openshift: if shows_sccs { Some(true) } else { is_openshift(group.cluster) },
+            release,
+            enforcement_gate: group.cluster.enforcement_gate,
+            healed,
         };
-        let keeps_all = refusal.violations.iter().all(is_aside);
-        let violations: Vec<_> =
-            refusal.violations.iter().filter(|violation| keeps_all || !is_aside(violation)).collect();
-        let (namespace, spec) = (case.namespace_state(), case.spec());
-        let least = Least::of(refusal, spec, namespace, run.release.as_deref().and_then(payload::release));
-        Self { case, decision, refusal, violations, namespace, spec, least, run }
+        Self { group, decision, run, span: group.span(), pod, situation }
     }
 
-    pub fn rules(&self) -> Vec<Rule> {
-        sorted_rules(self.violations.iter().map(|violation| violation.rule))
+    pub fn refusal(&self) -> &'a Refusal {
+        self.situation.refusal
     }
 
-    pub fn breaks(&self, rule: Rule) -> bool {
-        self.violations.iter().any(|violation| violation.rule == rule)
+    /// Whether this mechanism refused the workload a pod. An exec that was refused is its caller's matter.
+    pub fn refused_by(&self, mechanism: Mechanism) -> bool {
+        self.group.mechanism == mechanism && self.group.mode == Mode::Enforce && self.refusal().request != Request::Exec
     }
 
-    pub fn enforced_by(&self, mechanism: Mechanism) -> bool {
-        self.case.mechanism == mechanism && self.case.mode == Mode::Enforce
-    }
-
-    pub fn healed(&self) -> bool {
-        self.decision.outcome == Outcome::Healed
-    }
-
-    pub fn service_account(&self) -> Option<&'a str> {
-        let named = self.refusal.denied_by.as_deref().filter(|_| self.case.mechanism == Mechanism::ServiceAccount);
-        named.or_else(|| self.spec?.service_account.as_deref())
-    }
-
-    /// The SCC list is `[]`, which releases up to 4.7 print whatever the reason.
-    pub fn has_empty_list(&self) -> bool {
-        self.breaks(Rule::NoUsableScc) && self.refusal.unusable_sccs.is_empty()
-    }
-
-    pub fn may_lack_annotations(&self) -> bool {
-        self.breaks(Rule::NamespaceAnnotation) || self.has_empty_list()
-    }
-
-    /// Seconds from the first refusal to the pod, or to the last refusal where the pod's time is not known.
+    /// Seconds from the first refusal until the mechanism let a pod pass, or else until the last refusal.
     pub fn lasted_seconds(&self) -> Option<i64> {
-        let (first, last) = self.case.span()?;
-        self.decision
-            .healed_at
-            .and_then(|at| at.seconds_after(first))
-            .or(last.seconds_after(first))
-            .or((first == last).then_some(0))
+        let Span { first, last } = self.span?;
+        let passed = self.decision.passed.and_then(|passed| passed.at?.seconds_after(first));
+        passed.or(last.seconds_after(first)).or((first == last).then_some(0))
     }
 
-    /// The pod that the kubelet refused, or the one that the workload got in the end.
-    pub fn pod(&self) -> Option<&'a Pod> {
-        let pods = self.case.family.pods.iter().filter(|(_, _, pod)| pod.resource_version > 0);
-        let refused = pods
-            .clone()
-            .find(|(_, name, _)| self.refusal.pod() == Some(name) && self.case.mechanism == Mechanism::Kubelet);
-        let admitted = self.healed() || self.case.mechanism == Mechanism::Kubelet;
-        refused.or(pods.filter(|_| admitted).max_by_key(|(_, _, pod)| pod.created)).map(|(_, _, pod)| *pod)
+    /// Whether the mechanism let the very template pass that it had refused, so that something else must have changed.
+    pub fn passed_unchanged(&self) -> bool {
+        self.decision.passed.is_some_and(|passed| !passed.with_new_template)
     }
+}
 
-    pub fn pod_scc(&self) -> Option<&'a str> {
-        self.pod()?.scc.as_deref()
-    }
+fn telling_pod<'a>(group: &DenialGroup<'a>, healed: bool) -> Option<&'a Pod> {
+    let (pods, is_on_node) = (group.members.pods.iter(), group.mechanism == Mechanism::Kubelet);
+    let refused = pod_of(group.best_sighting()).filter(|_| is_on_node);
+    let newest = || pods.clone().filter(|_| healed || is_on_node).max_by_key(|pod| pod.state.created);
+    pods.clone().find(|pod| Some(pod.name) == refused).or_else(newest).map(|pod| pod.state)
+}
 
-    /// `None` where the artifacts do not show it.
-    pub fn on_openshift(&self) -> Option<bool> {
-        let cluster = self.case.cluster;
-        let has_ranges = cluster.namespaces.values().any(|state| !state.annotations.is_empty());
-        let shown = has_ranges || cluster.allocates_ranges || !cluster.history.is_empty() || !cluster.claims.is_empty();
-        if shown { Some(true) } else { (!cluster.namespaces.is_empty()).then_some(false) }
-    }
-
-    pub fn skips_scc(&self) -> bool {
-        let run_level = self.namespace.and_then(|state| state.labels.get("openshift.io/run-level"));
-        self.case.namespace.is_some_and(|name| WITHOUT_SCC.contains(&name))
-            || run_level.is_some_and(|level| level == "0" || level == "1")
-    }
-
-    /// Whether OpenShift's label syncer manages the namespace's Pod Security labels. `None` without its labels.
-    pub fn syncer_active(&self) -> Option<bool> {
-        let name = self.case.namespace?;
-        let of_payload = Home::of(name, "").is_some_and(|home| home.operator.is_some());
-        if of_payload || name.starts_with("kube-") || name == "default" || self.on_openshift() == Some(false) {
-            return Some(false);
-        }
-        let state = self.namespace?;
-        let wanted = match state.labels.get("security.openshift.io/scc.podSecurityLabelSync").map(String::as_str) {
-            Some("true") => true,
-            Some("false") => false,
-            _ => !name.starts_with("openshift-"),
-        };
-        Some(wanted && state.scc_range("uid-range").is_some())
-    }
-
-    /// The version that the cluster was being updated from when it was refused. `Err` where nothing says whether it was.
-    pub fn updated_from(&self) -> Result<Option<&'a str>, ()> {
-        let last_refusal = self.case.span().and_then(|(_, last)| last.time());
-        match &self.case.cluster.history[..] {
-            [] => self.run.upgrade_from.as_deref().map(Some).ok_or(()),
-            history => {
-                let began = |pair: &&[crate::model::evidence::Update]| {
-                    pair[0].started.zip(last_refusal).is_none_or(|(start, last)| start <= last)
-                };
-                Ok(history.windows(2).find(began).map(|pair| pair[1].version.as_str()))
-            }
-        }
-    }
+/// `None` where the artifacts do not show it.
+fn is_openshift(cluster: &Cluster) -> Option<bool> {
+    let has_ranges = cluster.namespaces.values().any(|state| state.scc_range("uid-range").is_some());
+    let shown = has_ranges || cluster.allocates_ranges || !cluster.history.is_empty() || !cluster.claims.is_empty();
+    if shown { Some(true) } else { (!cluster.namespaces.is_empty()).then_some(false) }
 }

@@ -2,8 +2,6 @@
 
 use crate::judge::fixture::*;
 use crate::model::Cause::{self, *};
-use crate::model::Level;
-use crate::model::evidence::PodSpec;
 
 const EMPTY_LIST: &str = "unable to validate against any security context constraint: []";
 const NO_RANGE: &str = r#"error fetching namespace "shop": unable to find annotation openshift.io/sa.scc.uid-range"#;
@@ -26,15 +24,19 @@ fn refused_on_the_node(scc: Option<&str>) -> Scene {
 
 #[track_caller]
 fn assert_cause(scene: Scene, cause: Cause, fix_names: &str) {
+    assert!(!fix_names.is_empty());
     let (breakage, explanation) = scene.judge();
     assert_eq!(breakage.cause, Some(cause), "{explanation:?}");
     assert!(!explanation.evidence.is_empty() && explanation.fix.contains(fix_names), "{explanation:?}");
 }
 
+/// The cause is `other`, and the fix starts with the command that would tell.
 #[track_caller]
 fn assert_undecided(scene: Scene, missing: &str) {
     let (breakage, explanation) = scene.judge();
-    assert_eq!(breakage.cause, None, "{explanation:?}");
+    assert_eq!(breakage.cause, Some(Other), "{explanation:?}");
+    assert!(explanation.summary.contains("fits two causes"), "{explanation:?}");
+    assert!(explanation.fix.starts_with("First ") && explanation.fix.contains(":\n  oc "), "{explanation:?}");
     assert!(explanation.missing_evidence.join("; ").contains(missing), "{explanation:?}");
 }
 
@@ -64,7 +66,7 @@ fn no_scc_allocation() {
     assert_cause(refused(NO_RANGE).openshift(None).pod(NEW, 21, None), NoSccAllocation, "Nothing to fix");
     let mut allocating = blocked(NO_RANGE).namespace(None, &[]);
     allocating.cluster.allocates_ranges = true;
-    assert_cause(allocating, Other, "");
+    assert_cause(allocating, Other, "Run or repair cluster-policy-controller");
 }
 
 #[test]
@@ -75,29 +77,59 @@ fn grant_race() {
 }
 
 #[test]
+fn a_race_needs_a_pod_that_passed_by_a_grant_and_not_by_a_change() {
+    let ran_under = |scc| refused(NEEDS_GRANT).pod(NEW, 21, Some(scc));
+    assert_cause(ran_under("made-later"), GrantRace, "the SCC made-later");
+    assert_cause(ran_under("restricted-v2"), MissingSccGrant, "has since got its pod");
+    let mended = Scene::new("shop").refused(OLD, NEEDS_GRANT, [10, 20]).has(OLD, [0, 0]).has(NEW, [1, 1]);
+    assert_cause(mended.pod(NEW, 21, None), MissingSccGrant, "remove hostNetwork");
+}
+
+#[test]
+fn a_refusal_by_a_later_step_shows_that_the_grant_came() {
+    let [psa, scc] = blocked(NEEDS_GRANT).refused(NEW, NEEDS_HOST, [21, 600]).judge_all().try_into().unwrap();
+    assert_eq!([psa.0.cause, scc.0.cause], [Some(NamespaceNotPrivileged), Some(GrantRace)]);
+    let [_, scc] = blocked(NEEDS_GRANT).refused(NEW, NEEDS_HOST, [500, 600]).judge_all().try_into().unwrap();
+    assert_eq!(scc.0.cause, Some(MissingSccGrant));
+}
+
+#[test]
+fn the_complaints_of_restricted_v3_say_nothing_about_the_cause() {
+    let of_v3 = "provider restricted-v3: .spec.securityContext.supplementalGroups: Invalid value: [9]: 9 is not an allowed group, \
+                 provider restricted-v3: .spec.hostUsers: Invalid value: null: Host Users must be set to false";
+    let text = format!("{}, {of_v3}]", FIXED_ID.replacen(": ", ": [", 1));
+    assert_cause(blocked(&text), HardcodedIds, "remove runAsUser.");
+    assert_eq!(blocked(&text).judge().0.rules, [crate::model::Rule::RunAsUser]);
+}
+
+#[test]
 fn hardcoded_ids() {
     assert_cause(blocked(FIXED_ID).openshift(None), HardcodedIds, "add-scc-to-user nonroot-v2");
     assert_cause(blocked(&FIXED_ID.replace("999", "0")).openshift(None), HardcodedIds, "add-scc-to-user anyuid");
     assert_cause(
         blocked(&NEEDS_GRANT.replace(']', &format!(", {}]", FIXED_ID.split_once(": ").unwrap().1))),
         MissingSccGrant,
-        "",
+        "remove hostNetwork and remove runAsUser",
     );
 }
 
 #[test]
 fn missing_scc_grant() {
-    let spec = PodSpec { service_account: Some("web sa".to_owned()), ..PodSpec::default() };
-    let scene = refused(NEEDS_GRANT).workload(NEW, [0, 1], |workload| workload.template = Some(spec));
+    let scene = refused(NEEDS_GRANT).workload(NEW, [0, 1], |set| set.service_account = Some("web sa".to_owned()));
     assert_cause(scene, MissingSccGrant, "oc adm policy add-scc-to-user hostnetwork-v2 -z 'web sa' -n shop");
     assert_undecided(refused(NEEDS_GRANT), "tells a missing grant from a late one");
 }
 
 #[test]
 fn tightened_before_workload() {
-    let tightened = || blocked(NEEDS_SECCOMP).openshift(Some("restricted"));
+    let tightened = || Scene::new("openshift-dns").refused(NEW, NEEDS_SECCOMP, [10, 20]).openshift(Some("restricted"));
     assert_cause(tightened().updated(5), TightenedBeforeWorkload, "seccompProfile");
     assert_cause(tightened().updated(500), MissingSecurityContext, "seccompProfile");
+    let mut long_after = tightened().updated(-900);
+    long_after.cluster.history[0].completed = Some(at(9));
+    assert_cause(long_after, MissingSecurityContext, "seccompProfile");
+    let of_a_user = blocked(NEEDS_SECCOMP).openshift(Some("restricted")).updated(5);
+    assert_cause(of_a_user, MissingSecurityContext, "seccompProfile");
     assert!(tightened().judge().1.missing_evidence.join("").contains("update history"));
 }
 
@@ -109,27 +141,31 @@ fn namespace_not_privileged() {
         NamespaceNotPrivileged,
         "openshift-dns --overwrite pod-security.kubernetes.io/enforce=privileged",
     );
+    let unconfined = r#"violates PodSecurity "baseline:latest": seccompProfile (pod must not set securityContext.seccompProfile.type to "Unconfined")"#;
+    assert_cause(blocked(unconfined), ExceedsLevel, "RuntimeDefault");
     // The syncer manages this one, so a label by hand is not what it lacks.
     assert_cause(blocked(NEEDS_HOST).openshift(Some("restricted")), ExceedsLevel, "hostNetwork");
 }
 
 #[test]
 fn missing_security_context() {
-    let patch = r#"{"name":"web","securityContext":{"seccompProfile":{"type":"RuntimeDefault""#;
+    let patch = r#"{"securityContext":{"seccompProfile":{"type":"RuntimeDefault""#;
+    assert_cause(blocked(&format!("{NEEDS_SECCOMP}, runAsNonRoot != true (contai")), MissingSecurityContext, patch);
     assert_cause(blocked(NEEDS_SECCOMP).namespace(Some("restricted"), &[]), MissingSecurityContext, patch);
     let catalog = Scene::new("shop").reports("CatalogSource/operators", NEEDS_SECCOMP);
     assert_cause(catalog, MissingSecurityContext, "securityContextConfig");
     let filled_in = refused(NEEDS_SECCOMP).openshift(None).pod(NEW, 21, Some("restricted-v2"));
-    assert_cause(filled_in, LabelSyncLag, "");
+    assert_cause(filled_in, LabelSyncLag, "Grant the SCC earlier");
 }
 
 #[test]
 fn label_sync_lag() {
     let healed = || refused(NEEDS_HOST).openshift(Some("privileged")).pod(NEW, 21, Some("hostnetwork"));
     assert_cause(healed(), LabelSyncLag, "Grant the SCC earlier");
+    assert_cause(refused(NEEDS_HOST).openshift(Some("privileged")).pod(NEW, 900, None), ExceedsLevel, "hostNetwork");
     let mut gate_off = healed();
     gate_off.cluster.enforcement_gate = Some(false);
-    assert_cause(gate_off, ExceedsLevel, "");
+    assert_cause(gate_off, ExceedsLevel, "enforce=privileged");
 }
 
 #[test]
@@ -145,7 +181,7 @@ fn anyuid_without_uid() {
 #[test]
 fn image_runs_as_root() {
     assert_cause(refused_on_the_node(None), ImageRunsAsRoot, "runAsUser");
-    assert_cause(refused_on_the_node(Some("restricted-v2")), Other, "");
+    assert_cause(refused_on_the_node(Some("restricted-v2")), Other, "numeric USER");
 }
 
 #[test]
@@ -159,15 +195,4 @@ fn other() {
     let no_account = r#"error looking up service account shop/web: serviceaccount "web" not found"#;
     assert_cause(blocked(no_account), Other, "oc create serviceaccount web -n shop");
     assert_cause(refused(no_account).pod(NEW, 21, None), GrantRace, "the service account web");
-}
-
-#[test]
-fn a_cut_message_or_a_missing_spec_gives_lower_bounds() {
-    let least = |text: &str| {
-        let (_, found) = blocked(text).judge();
-        (found.least_level, found.least_level_exact, found.least_scc, found.least_scc_exact)
-    };
-    let anyuid = Some("anyuid".to_owned());
-    assert_eq!(least(ROOT_USER), (Some(Level::Baseline), true, anyuid.clone(), false));
-    assert_eq!(least(&format!("{ROOT_USER}, hostP")), (Some(Level::Baseline), false, anyuid, false));
 }

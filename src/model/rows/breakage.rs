@@ -24,7 +24,7 @@ record! {
         mechanism: Mechanism,
         /// `enforce`, `warn` or `audit`.
         mode: Mode,
-        /// The broken rules, sorted.
+        /// The broken rules, sorted. Those that only say why a second SCC did not fit either are left out.
         rules: Vec<Rule>,
         /// `blocked`, `healed`, `unknown`, `warned` or `expected`.
         outcome: Outcome,
@@ -34,7 +34,7 @@ record! {
         operator: Option<String>,
         /// The evidence that decided the operator.
         operator_basis: Option<String>,
-        /// Why it happened. NULL where the artifacts say too little.
+        /// Why it happened. `other` where the message names it, or where the evidence fits several causes.
         cause: Option<Cause>,
         /// How often the pod was refused, at least. It measures retries, not harm. NULL if only conditions show it.
         attempts: Option<i64>,

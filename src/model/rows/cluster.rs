@@ -50,6 +50,8 @@ record! {
         first_seen: Option<Time>,
         /// The last time.
         last_seen: Option<Time>,
+        /// Its text holds a denial. A `FailedCreate` without one is in wording that denylens does not know.
+        has_denial: Option<bool>,
     }
 
     /// One namespace that is not generated, or has a denial, as it was at the end of the run.

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::case::{Case, folded};
-use super::saturating;
-use crate::grammar::may_hold_denial;
-use crate::model::KeptEvents;
+use super::attempts::stored;
+use super::group::{DenialGroup, folded};
+use crate::model::EventFact;
 use crate::model::evidence::{Carrier, Cluster, KubeEvent, When};
 use crate::model::rows::{Condition, Event, Namespace, RunRows};
 
-pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, cases: &[Case]) {
+pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, groups: &[DenialGroup]) {
     let run_id = &rows.run.run_id;
     rows.conditions.extend(cluster.conditions.iter().map(|((kind, name, r#type), condition)| Condition {
         run_id: run_id.clone(),
@@ -22,7 +21,7 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, cases: &[C
         message: condition.message.clone(),
         changed_at: condition.changed_at,
     }));
-    let denied: HashSet<&str> = cases.iter().filter_map(|case| case.namespace).collect();
+    let denied: HashSet<&str> = groups.iter().filter_map(|group| group.namespace).collect();
     let namespaces =
         cluster.namespaces.iter().filter(|(name, _)| denied.contains(name.as_str()) || folded(name, cluster).is_none());
     rows.namespaces.extend(namespaces.map(|(name, state)| Namespace {
@@ -36,7 +35,7 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, cases: &[C
         uid_range: state.scc_range("uid-range").map(str::to_owned),
         mcs: state.scc_range("mcs").map(str::to_owned),
     }));
-    rows.events.extend(events(cluster, cases, rows.run.kept_events).map(|event| Event {
+    rows.events.extend(events(cluster, groups).map(|event| Event {
         run_id: run_id.clone(),
         cluster_name: cluster_name.to_owned(),
         namespace: event.namespace.clone(),
@@ -45,24 +44,24 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, cases: &[C
         r#type: event.severity.clone(),
         reason: event.reason.clone(),
         message: event.message.clone(),
-        count: saturating(event.count),
+        count: stored(event.count),
         first_seen: event.first_seen.and_then(When::time),
         last_seen: event.last_seen.and_then(When::time),
+        has_denial: Some(event.has_denial),
     }));
 }
 
 /// Each event once, in its latest state. Copies without a UID count only where there are no originals.
-fn events<'a>(cluster: &'a Cluster, cases: &[Case<'a>], kept: KeptEvents) -> impl Iterator<Item = &'a KubeEvent> {
-    let has_originals = cluster.events.iter().any(|event| event.carrier == Carrier::Event);
+fn events<'a>(cluster: &'a Cluster, groups: &[DenialGroup<'a>]) -> impl Iterator<Item = &'a KubeEvent> {
+    let of_breakages = groups.iter().flat_map(|group| &group.members.events).map(|member| member.event);
+    // A pod that was refused in unknown wording has no breakage, and this row is all that it leaves.
+    let failures =
+        cluster.events.iter().filter(|event| event.has_denial || event.fact == Some(EventFact::PodNotCreated));
+    let wanted = of_breakages.chain(failures).chain(&cluster.requested_events);
+    let has_originals = wanted.clone().any(|event| event.carrier == Carrier::Event);
     let carrier = if has_originals { Carrier::Event } else { Carrier::EventCopy };
-    let of_breakages = cases.iter().flat_map(|case| &case.family.events).map(|(_, event)| *event);
-    let asked_for = cluster.events.iter().filter(|event| match kept {
-        KeptEvents::All => true,
-        KeptEvents::Warnings if event.severity.as_deref() == Some("Warning") => true,
-        _ => event.object.is_none() && may_hold_denial(event.message.as_bytes()),
-    });
     let mut latest = BTreeMap::new();
-    for event in of_breakages.chain(asked_for).filter(|event| event.carrier == carrier) {
+    for event in wanted.filter(|event| event.carrier == carrier) {
         let identity = event.uid.as_ref().ok_or((&event.object, &event.message, event.last_seen));
         let known: &mut &KubeEvent = latest.entry((&event.namespace, identity)).or_insert(event);
         if known.count < event.count {
