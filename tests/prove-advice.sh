@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Puts the Pod Security advice to a real API server on loopback. It needs micromamba and openssl.
+# Puts the verdicts and the advice on Pod Security to a real API server on loopback. It needs micromamba and openssl.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=$PWD/target/kubernetes

@@ -57,6 +57,18 @@ impl Paragraphs {
         }
     }
 
+    /// Sets what follows apart from what is above.
+    pub fn gap(&mut self) {
+        self.text += if self.text.is_empty() { "" } else { "\n" };
+    }
+
+    /// A compiler's kind of line, `PLACE WORD: REST`. It is never wrapped, so that editors and `grep` find it whole.
+    pub fn status(&mut self, place: &str, tone: Tone, word: &str, rest: &str) {
+        let [place, word, rest] = [place, word, rest].map(|part| text::terminal(part).replace('\n', " "));
+        let style = if self.colour { tone.style() } else { Style::new() };
+        self.text += &format!("{place} {style}{word}{style:#}: {rest}\n");
+    }
+
     pub fn line(&mut self, sentence: &str) {
         self.wrap(INDENT, INDENT, sentence);
     }
