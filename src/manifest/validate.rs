@@ -67,7 +67,12 @@ impl Walk {
         }
         for (key, value) in &members {
             let (field, stray) = match shape {
-                Shape::Map(place) => place.field(key).map_or_else(|| (Shape::Any, stray(key, place)), |it| (it, None)),
+                Shape::Map(place) => match place.field(key) {
+                    Some(field) => (field, None),
+                    // Red Hat's own Templates have `capabilities: {}` on the container. It would say nothing anywhere.
+                    None if value.is_map() && value.members().next().is_none() => (Shape::Any, None),
+                    None => (Shape::Any, stray(key, place)),
+                },
                 Shape::TextMap => (Shape::TextMap, None),
                 _ if self.is_in_pod && key == "securityContext" && value.is_map() => {
                     let message = format!("`securityContext` is inside `{}`; check its indentation", excerpt(name));
@@ -188,7 +193,7 @@ mod tests {
         let cases = [
             ("{hostPID: true, hostPID: false}", "`hostPID` is given twice, first on line 1"),
             ("{hostPid: true}", "the pod's spec has no field `hostPid`; did you mean `hostPID`?"),
-            ("{securitycontxt: {}}", "the pod's spec has no field `securitycontxt`; did you mean `securityContext`?"),
+            ("{securitycontxt: {a: b}}", "the pod's spec has no field `securitycontxt`; did you mean `securityContext`?"),
             ("{securityContext: {root: true}}", "the pod's securityContext has no field `root`"),
             (
                 "{securityContext: {privileged: true}}",
@@ -202,7 +207,7 @@ mod tests {
                 "{containers: [{CONTAINER, resources: {securityContext: {}}}]}",
                 "`securityContext` is inside `resources`; check its indentation",
             ),
-            ("{volumes: [{name: a, hostpath: {}}]}", "a volume has no field `hostpath`; did you mean `hostPath`?"),
+            ("{volumes: [{name: a, hostpath: {path: /}}]}", "a volume has no field `hostpath`; did you mean `hostPath`?"),
             (
                 "{securityContext: {runAsUser: '1000'}}",
                 "`runAsUser` must be a whole number, not the text \"1000\"; remove the quotes",
@@ -232,7 +237,7 @@ mod tests {
         let spec =
             "{hostname: a, hostAliases: [], hostnameOverride: a, securityContext: , nodeSelector: {privileged: 'y'},
             volumes: [{name: a, image: {reference: a}}, {name: b, csi: {volumeAttributes: {capabilities: a}}}],
-            containers: [{CONTAINER, args: ['{{ .Name }}'], volumeMounts: [], restartPolicy: Always}]}";
+            containers: [{CONTAINER, args: ['{{ .Name }}'], volumeMounts: [], capabilities: {}, restartPolicy: Always}]}";
         assert_eq!(faults_of(spec), [""; 0]);
     }
 }

@@ -15,7 +15,7 @@ fn each_mistake_is_told_at_its_line_and_the_rest_is_judged() {
             "25: error: a container's securityContext has no field `priviliged`",
         ),
         (
-            "securityContext: {capabilities: {}}",
+            "securityContext: {capabilities: {drop: [ALL]}}",
             "",
             "22: error: `capabilities` belongs in a container's securityContext",
         ),
