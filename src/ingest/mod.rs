@@ -113,9 +113,8 @@ impl Ingest<'_> {
         loop {
             let turn = self.queue.next()?;
             let (address, options) = (&turn.address, self.options);
-            let has_workloads = self.stored.reading_of(address).is_some_and(|run| run.has(ArtifactKind::Workloads));
             let mut with = options.with.clone();
-            with.extend((turn.for_workloads && !has_workloads).then_some(ArtifactKind::Workloads));
+            with.extend(turn.for_workloads.then_some(ArtifactKind::Workloads));
             if self.stored.is_due(address, &with, options.force) {
                 if !self.stored.is_due(address, &options.with, options.force) {
                     (self.progress)(Progress::Found(1));
@@ -125,6 +124,7 @@ impl Ingest<'_> {
             }
             self.summary.note(address, RunStatus::AlreadyStored);
             if turn.for_workloads {
+                let has_workloads = self.stored.reading_of(address).is_some_and(|run| run.has(ArtifactKind::Workloads));
                 self.queue.settle(&address.job, has_workloads);
             }
         }

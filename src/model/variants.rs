@@ -1,5 +1,9 @@
 //! What a job's name says about its cluster. The words and their order of precedence follow Sippy's variant registry.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 /// A major and a minor number.
 pub type Release = (u32, u32);
 
@@ -74,11 +78,11 @@ impl Variants {
     pub fn of(job: &str) -> Self {
         let name = hyphenated(job);
         let releases = openshift_releases(&name);
-        let with_one_multi =
+        let without_other_multis =
             NOT_ARCHITECTURES.iter().fold(name.clone(), |name, thing| name.replace(&format!("-multi-{thing}"), "-"));
         Self {
             platform: first_match(&name, PLATFORMS),
-            architecture: first_match(&with_one_multi, ARCHITECTURES).unwrap_or("amd64"),
+            architecture: first_match(&without_other_multis, ARCHITECTURES).unwrap_or("amd64"),
             network: first_match(&name, NETWORKS).or(name.contains("-okd-").then_some("ovn")),
             upgrade: upgrade(&name, &releases),
             feature_set: first_match(&name, FEATURE_SETS).unwrap_or("default"),
@@ -134,9 +138,10 @@ fn openshift_releases(name: &str) -> Vec<Release> {
         _ => matches!(release, (4..=5, _)),
     };
     let mut found: Vec<_> = versions.iter().filter(is_openshifts).collect();
-    // Only an upgrade has more than one, so elsewhere a version that is called OpenShift's leaves no room for another.
-    if !name.contains("-upgrade") && found.iter().any(|(word, _)| OPENSHIFT_WORDS.contains(word)) {
-        found.retain(|(word, _)| OPENSHIFT_WORDS.contains(word));
+    // Only an upgrade has more than one. Elsewhere it is the one that is called OpenShift's, or else the first.
+    if !name.contains("-upgrade") {
+        let called_openshifts = found.iter().find(|(word, _)| OPENSHIFT_WORDS.contains(word));
+        found = Vec::from_iter(called_openshifts.or(found.first()).copied());
     }
     let mut releases: Vec<_> = found.into_iter().map(|(_, release)| *release).collect();
     releases.sort_unstable();
@@ -146,10 +151,10 @@ fn openshift_releases(name: &str) -> Vec<Release> {
 
 /// Each version with the word before it: `nightly-4.18` and `ocp4.18`, and after `ocp` also `4-18` and `418`.
 fn versions_in(name: &str) -> Vec<(&str, Release)> {
-    static VERSION: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"(ocp)-?v?([45])[-_]?(\d\d?)\b|([a-z]*?)[-_]?v?(\d+)\.(\d+)").expect("a valid pattern")
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(ocp)-?v?([45])[-_]?(\d\d?)\b|([a-z]*?)[-_]?v?(\d+)\.(\d+)").expect("a valid pattern")
     });
-    let version = |found: regex::Captures<'_>| {
+    let version = |found: Captures<'_>| {
         let mut groups = found.iter().skip(1).flatten().map(|group| &name[group.range()]);
         Some((groups.next()?, (groups.next()?.parse().ok()?, groups.next()?.parse().ok()?)))
     };

@@ -31,7 +31,7 @@ impl Store {
         match location.split_once("://") {
             Some(("s3" | "gs", _)) => {
                 let root = Url::parse(&format!("{}/", location.trim_end_matches('/')))?;
-                Self::remote(name, connect(&root, |name| std::env::var(name).ok())?, root)
+                Self::remote(name, connect(&root)?, root)
             }
             Some(("file", path)) => Self::on_disk(name, Path::new(path)),
             Some((scheme, _)) => {

@@ -13,10 +13,12 @@ use url::Url;
 use crate::harness::{Denylens, files_below, project};
 
 const PAGE_LEN: usize = 4;
+/// Google refuses such a token even for a public bucket.
+pub const EXPIRED_TOKEN: &str = "expired";
 
 #[derive(Clone)]
 pub struct Request {
-    /// `BUCKET/OBJECT` for a download, `list BUCKET/PREFIX` for a listing, and otherwise the path.
+    /// `BUCKET/OBJECT` for a download, `list BUCKET/PREFIX` for a listing, and otherwise the path and query.
     pub target: String,
     pub authorization: Option<String>,
     pub at: Instant,
@@ -98,16 +100,19 @@ fn answer(mut connection: TcpStream, state: &Mutex<State>) -> Option<()> {
     let target = match (listed, path.strip_prefix("/storage/v1/b/")) {
         (Some(bucket), _) => format!("list {bucket}/{}", query["prefix"]),
         (None, Some(object)) => object.replacen("/o/", "/", 1),
-        (None, None) => path.to_string(),
+        (None, None) => url.query().map_or(path.to_string(), |query| format!("{path}?{query}")),
     };
     let (fault, body) = {
         let mut state = state.lock().unwrap();
-        let fault = (state.mischief)(&target, state.requests.iter().filter(|earlier| earlier.target == target).count());
+        let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
+        let fault = match authorization.as_deref().and_then(|value| value.strip_prefix("Bearer ")) {
+            Some(EXPIRED_TOKEN) => Some(Fault::Status(401, String::new())),
+            _ => (state.mischief)(&target, state.requests.iter().filter(|earlier| earlier.target == target).count()),
+        };
         let body = match listed {
             Some(bucket) => Some(page(&state.objects, bucket, &query, matches!(fault, Some(Fault::EmptyPage)))),
-            None => state.objects.get(&target).cloned(),
+            None => state.objects.get(&target).or(state.objects.get(&*path)).cloned(),
         };
-        let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
         state.requests.push(Request { target, authorization, at: Instant::now() });
         (fault, body)
     };

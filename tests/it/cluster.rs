@@ -4,9 +4,39 @@ use std::process::Stdio;
 
 use crate::harness::*;
 use crate::minio::{Minio, Process, free_port, wait_until};
+use crate::released::Release;
+use crate::store::growth::older_store;
 
 fn start(denylens: &Denylens, args: &[&str]) -> Process {
     Process(denylens.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+}
+
+/// A scheduler, the flag that sends a query to it, and its address.
+fn start_scheduler(denylens: &Denylens) -> (Process, String, String) {
+    let port = free_port().to_string();
+    let address = format!("127.0.0.1:{port}");
+    let scheduler = start(denylens, &["cluster", "scheduler", "--port", &port]);
+    wait_until("the scheduler listens", || std::net::TcpStream::connect(&address).is_ok());
+    (scheduler, format!("--engine=df://{address}"), address)
+}
+
+#[test]
+fn a_cluster_reads_stores_that_lack_tables_and_columns() {
+    let host = Denylens::new();
+    let (_scheduler, engine, address) = start_scheduler(&host);
+    let _executor = start(&host, &["cluster", "executor", "--scheduler", &address]);
+    for denylens in Release::all().iter().map(Release::open).chain([older_store()]) {
+        let tables = cells(&denylens.rows(&["store", "verify"]), "table");
+        let counts = tables.iter().map(|table| format!("select count(*) as n from {table}"));
+        let others = [
+            "select run_id, breakage_id, line, evidence from explanations order by 1, 2",
+            "select r.run_id, count(e.message) as n from runs r left join events e using (run_id) group by 1 order by 1",
+        ];
+        for query in counts.chain(others.map(str::to_owned)) {
+            assert_eq!(denylens.rows(&["sql", &query, &engine]), denylens.rows(&["sql", &query]), "{query}");
+        }
+        assert_eq!(denylens.rows(&["rank", "rules", &engine]), denylens.rows(&["rank", "rules"]));
+    }
 }
 
 #[test]
@@ -18,10 +48,7 @@ fn a_cluster_gives_the_embedded_engines_answers() {
         denylens.ok(&["ingest", "--quiet", "--shard", shard, &sample("")]);
     }
     denylens.ok(&["ingest", "--quiet", project("tests/data/forms/audit.log.gz").to_str().unwrap()]);
-    let port = free_port().to_string();
-    let (address, engine) = (format!("127.0.0.1:{port}"), format!("--engine=df://127.0.0.1:{port}"));
-    let scheduler = start(&denylens, &["cluster", "scheduler", "--port", &port]);
-    wait_until("the scheduler listens", || std::net::TcpStream::connect(&address).is_ok());
+    let (scheduler, engine, address) = start_scheduler(&denylens);
     let [first, _second] = [(); 2].map(|()| start(&denylens, &["cluster", "executor", "--scheduler", &address]));
 
     let names = cells(&denylens.rows(&["query"]), "name");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::bucket::{Bucket, Fault};
+use crate::bucket::{Bucket, EXPIRED_TOKEN, Fault};
 use crate::harness::*;
 
 const JOBS: &str = "gs://test-platform-results-public/logs/periodic-*";
@@ -30,17 +30,6 @@ fn a_bucket_gives_what_its_copy_on_disk_gives() {
 }
 
 #[test]
-fn workloads_and_pods_are_fetched_only_for_denials() {
-    let bucket = Bucket::start();
-    for (run, needs_pods) in [(OLM_GOOD, false), (OLM_BAD, true)] {
-        let url = format!("https://prow.example/view/gs/origin-ci-test/logs/{OLM_JOB}/{run}#1:build-log.txt");
-        bucket.client().ok(&["ingest", &url]);
-        let targets = bucket.take_targets();
-        assert_eq!(targets.iter().any(|target| target.ends_with("pods.json")), needs_pods, "{targets:#?}");
-    }
-}
-
-#[test]
 fn a_window_and_last_choose_among_a_jobs_runs() {
     let (bucket, job) = (Bucket::start(), format!("https://testgrid.example/informing#{AWS_JOB}"));
     let payloads = |flags: &[&str]| {
@@ -61,8 +50,8 @@ fn a_new_kind_of_artifact_reads_a_stored_run_again() {
     bucket.put(&format!("{}/artifacts/e2e-aws-sdn-upgrade/test/artifacts/junit/junit_e2e_1.xml", olm_run()), junit);
     let denylens = bucket.client();
     let workloads = |flags: &[&str]| {
-        let fate = cells(&denylens.rows(&[&["ingest", &url], flags].concat()), "status").concat();
-        format!("{fate}: {}", denylens.sql("select workload from breakages").join(" "))
+        let status = cells(&denylens.rows(&[&["ingest", &url], flags].concat()), "status").concat();
+        format!("{status}: {}", denylens.sql("select workload from breakages").join(" "))
     };
     assert_eq!(workloads(&[]), "read: package-server-manager");
     assert_eq!(workloads(&["--with", "junit"]), "read: agent package-server-manager");
@@ -79,6 +68,46 @@ fn a_stored_run_outlives_its_artifacts() {
     bucket.put(&format!("{}/artifacts/e2e-aws-sdn-upgrade/gather-extra/artifacts/events.json", olm_run()), "");
     assert_says(&denylens.run(&["ingest", "--force", &url]).expect(0).err, &["events.json is no longer whole"]);
     assert_eq!(denylens.judgements(), before);
+}
+
+#[test]
+fn a_copy_on_disk_does_not_stand_for_what_else_the_bucket_has() {
+    let (bucket, url) = (Bucket::start(), format!("gs://{}", olm_run()));
+    let junit = format!(
+        "<testsuite><testcase><failure>{DENIAL} for DaemonSet.apps/v1/agent -n shop</failure></testcase></testsuite>"
+    );
+    bucket.put(&format!("{}/artifacts/e2e-aws-sdn-upgrade/test/artifacts/junit/junit_e2e_1.xml", olm_run()), junit);
+    let denylens = bucket.client();
+    let status = |args: &[&str]| cells(&denylens.rows(&[&["ingest"], args].concat()), "status").concat();
+    assert_eq!(status(&[&sample(&olm_run())]), "read");
+    assert_eq!(status(&[&sample(&olm_run()), "--with", "junit"]), "already_stored");
+    assert_eq!(status(&[&url]), "already_stored");
+    assert_eq!(status(&[&url, "--with", "junit"]), "read");
+    assert_eq!(denylens.sql("select workload from breakages"), ["agent", "package-server-manager"]);
+}
+
+#[test]
+fn force_does_not_trade_a_run_for_part_of_it_under_any_folder_name() {
+    let denylens = Denylens::with_sample();
+    let before = denylens.judgements();
+    for (name, path) in
+        files_below(sample(&olm_run()).as_ref()).into_iter().filter(|(name, _)| !name.ends_with("pods.json"))
+    {
+        denylens.write(&format!("download/{name}"), std::fs::read(path).unwrap());
+    }
+    assert_says(&denylens.run(&["ingest", "--force", "download"]).expect(0).err, &["pods.json is no longer whole"]);
+    assert_eq!(denylens.judgements(), before);
+}
+
+#[test]
+fn an_expired_token_closes_no_public_bucket() {
+    let bucket = Bucket::start();
+    let denylens = bucket.client().with("DENYLENS_GCS_TOKEN", EXPIRED_TOKEN);
+    denylens.ok(&["ingest", &format!("gs://{}", olm_run())]);
+    assert_eq!(denylens.sql("select observed from runs"), ["true"]);
+    assert_eq!(bucket.take_requests().iter().filter(|request| request.authorization.is_some()).count(), 1);
+    bucket.misbehave(|_, _| Some(Fault::Status(401, String::new())));
+    assert_says(&denylens.refusal(&["ingest", "gs://private/logs/job/17"]), &["closed", "DENYLENS_GCS_TOKEN"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ impl ObjectStoreRegistry for Buckets {
 
     fn get_store(&self, url: &Url) -> datafusion::common::Result<Arc<dyn ObjectStore>> {
         if matches!(url.scheme(), "s3" | "gs") && self.0.get_store(url).is_err() {
-            let bucket = crate::store::connect(url, |name| std::env::var(name).ok());
+            let bucket = crate::store::connect(url);
             self.0.register_store(url, bucket.map_err(|error| DataFusionError::External(error.into()))?);
         }
         self.0.get_store(url)

@@ -2,16 +2,21 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
+use std::sync::Arc;
 
-use object_store::CredentialProvider;
+use object_store::{CredentialProvider, ObjectStore, ObjectStoreExt};
 use serde_json::json;
 
-use crate::store::connect::connect;
+use crate::store::connect::connect_with;
 use crate::store::external_account::ExternalAccount;
 
+fn connect(url: &str, variables: &[(&str, &str)]) -> anyhow::Result<Arc<dyn ObjectStore>> {
+    let variables = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+    connect_with(&url.parse().unwrap(), variables.collect())
+}
+
 fn refusal(url: &str, variables: &[(&str, &str)]) -> String {
-    let variable = |name: &str| variables.iter().find(|(set, _)| *set == name).map(|(_, value)| (*value).to_owned());
-    format!("{:#}", connect(&url.parse().unwrap(), variable).unwrap_err())
+    format!("{:#}", connect(url, variables).unwrap_err())
 }
 
 #[test]
@@ -35,7 +40,7 @@ fn half_of_a_pair_names_the_other_half() {
 }
 
 /// Gives each reply to one request, and then returns the requests.
-fn serve(listener: TcpListener, replies: [serde_json::Value; 3]) -> [String; 3] {
+fn serve<const N: usize>(listener: TcpListener, replies: [serde_json::Value; N]) -> [String; N] {
     replies.map(|reply| {
         let mut connection = BufReader::new(listener.accept().unwrap().0);
         let head: Vec<_> = (&mut connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
@@ -44,6 +49,25 @@ fn serve(listener: TcpListener, replies: [serde_json::Value; 3]) -> [String; 3] 
         write!(connection.get_mut(), "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{reply}").unwrap();
         format!("{} {body}", head.join(" "))
     })
+}
+
+#[tokio::test]
+async fn a_plain_endpoint_is_used_and_an_empty_variable_is_not() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = format!("http://{}", listener.local_addr().unwrap());
+    let requests = std::thread::spawn(|| serve(listener, [json!({})]));
+    let variables = [
+        ("AWS_ENDPOINT_URL_S3", server.as_str()),
+        ("AWS_ACCESS_KEY_ID", "id"),
+        ("AWS_SECRET_ACCESS_KEY", "key"),
+        ("AWS_SESSION_TOKEN", ""),
+        ("AWS_REGION", ""),
+    ];
+    // The reply is no object's, so only the request matters.
+    drop(connect("s3://bucket/store/", &variables).unwrap().get(&"snapshot.json".into()).await);
+    let [request] = requests.join().unwrap();
+    assert!(request.starts_with("GET /bucket/snapshot.json") && request.contains("/us-east-1/s3/"), "{request}");
+    assert!(!request.contains("x-amz-security-token"), "{request}");
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! The store as its users see it. The steps of a commit are tested beside their code.
 
+pub mod growth;
+
 use std::fs;
 
 use serde_json::Value;
@@ -26,7 +28,7 @@ fn writers_share_a_store(denylens: &Denylens) {
     assert_eq!(denylens.judgements(), whole);
     denylens.ok(&["store", "compact", "--retention", "0s"]);
     assert_eq!(denylens.judgements(), whole);
-    assert_says(&denylens.ok(&["store", "verify"]), &["48 runs in 13 files"]);
+    assert!(cells(&denylens.rows(&["store", "verify"]), "files").iter().all(|files| files == "1"));
 }
 
 #[test]
@@ -94,43 +96,4 @@ fn a_lost_or_damaged_file_fails_the_queries_that_need_it() {
     assert_says(&denylens.ok(&["store", "forget", "--damaged"]), &["1 damaged segment with 48 runs"]);
     denylens.ok(&["ingest", &sample("")]);
     assert_eq!(denylens.judgements(), Denylens::with_sample().judgements());
-}
-
-/// These stores are never written again. Each was made by the first build of its format, from the incidents.
-#[test]
-fn a_store_of_every_format_opens_whole() {
-    let formats: Vec<_> = fs::read_dir(project("tests/stores")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    let current: Value = serde_json::from_str(&Denylens::with_sample().read("denylens-store/snapshot.json")).unwrap();
-    assert_eq!(formats.len(), current["format"], "keep a store of the new format in tests/stores");
-    for store in formats {
-        let denylens = Denylens::new();
-        for (name, path) in files_below(&store) {
-            denylens.write(&format!("denylens-store/{name}"), fs::read(path).unwrap());
-        }
-        let answers = || {
-            denylens.ok(&["store", "verify"]);
-            let ranking = denylens.rows(&["rank", "operators", "--until", "2026-01-01"]);
-            let blocked =
-                denylens.sql(&format!("select signature, cause, rules from breakages where run_id = '{OLM_BAD}'"));
-            let diff = denylens.rows(&["diff", OLM_GOOD, OLM_BAD]);
-            [
-                cells(&ranking, "operator blocked_runs healed_runs"),
-                blocked,
-                cells(diff[0]["suspects"].as_array().unwrap(), "repo"),
-            ]
-        };
-        let before = answers();
-        assert_says(
-            &before.concat().join("\n"),
-            &[
-                "operator-lifecycle-manager 1 0",
-                "storage 0 1",
-                "package-server-manager/psa tightened_before_workload [seccomp]",
-                "openshift/operator-framework-olm",
-            ],
-        );
-        denylens.ok(&["ingest", &sample(&format!("{PUBLIC}/logs/{AWS_JOB}"))]);
-        denylens.ok(&["store", "compact"]);
-        assert_eq!(answers(), before);
-    }
 }
