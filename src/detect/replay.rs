@@ -1,7 +1,9 @@
 //! Opens, keeps and closes findings, one payload after another.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
+use super::compare::PAST_PAYLOADS;
 use super::history::{History, Measure};
 use super::rules::Samples;
 use super::tracked::Tracked;
@@ -11,26 +13,47 @@ use super::tracked::Tracked;
 pub struct Replay {
     blockers: BTreeMap<usize, Tracked>,
     rising_flakes: BTreeMap<usize, Tracked>,
+    /// The oldest recent blocker that did not hold. One that blocks a third of a few jobs' runs lapses while the evidence
+    /// is thin, and would be its own baseline by the time that it is not.
+    lapsed: BTreeMap<usize, Tracked>,
 }
 
 impl Replay {
     /// Applies the blocks of `signatures` on `step`.
     pub fn follow_blocks(&mut self, history: &History, step: usize, signatures: &[usize]) {
-        let mut openings = None;
-        for &signature in
-            signatures.iter().filter(|signature| history.has_hit(**signature, Measure::Blocked, step..step + 1))
-        {
-            let continued = self.blockers.remove(&signature).and_then(|finding| finding.after_block(history, step));
-            let finding = continued.or_else(|| {
-                let openings = openings.get_or_insert_with(|| Samples::ending_at(history, step).blockers(signatures));
-                Some(Tracked::open(history, signature, *openings.get(&signature)?, step))
-            });
+        self.lapsed.retain(|_, finding| step - finding.opened < PAST_PAYLOADS);
+        let openings = LazyCell::new(|| Samples::ending_at(history, step).blockers(signatures));
+        let blocks = |signature: &usize| history.has_hit(*signature, Measure::Blocked, step..step + 1);
+        for signature in signatures.iter().copied().filter(blocks) {
+            let finding = self
+                .continued(history, signature, step)
+                .or_else(|| Some(Tracked::open(history, signature, *(*openings).get(&signature)?, step)))
+                .or_else(|| self.resumed(history, signature, step));
             if let Some(mut finding) = finding {
                 finding.confirm(history, step);
                 self.blockers.insert(signature, finding);
             }
         }
         close(&mut self.blockers, history, step);
+    }
+
+    /// Takes the finding of a signature that blocks on `step`, and gives it back if it holds or returns.
+    fn continued(&mut self, history: &History, signature: usize, step: usize) -> Option<Tracked> {
+        let finding = self.blockers.remove(&signature)?;
+        if !finding.is_open() {
+            self.lapsed.remove(&signature);
+            finding.returning(history, step)
+        } else if finding.holds(history, step) {
+            Some(finding)
+        } else {
+            self.lapsed.entry(signature).or_insert(finding);
+            None
+        }
+    }
+
+    fn resumed(&mut self, history: &History, signature: usize, step: usize) -> Option<Tracked> {
+        self.lapsed.get(&signature).filter(|finding| finding.is_beyond_doubt(history, step))?;
+        self.lapsed.remove(&signature)
     }
 
     /// Applies the sightings of `signatures` on `step`, after their blocks.

@@ -73,9 +73,9 @@ impl Tracked {
         Self { opened: opened.unwrap_or(step), first_bad: first_bad.unwrap_or(self.sample_start), ..self }
     }
 
-    /// What becomes of a blocking finding that blocks on `step`. `None` if it lapses.
-    pub fn after_block(self, history: &History, step: usize) -> Option<Self> {
-        let Some(fixed_at) = self.fixed_at else { return self.holds(history, step).then_some(self) };
+    /// The new life of a fixed finding that blocks on `step`, if that counts as a return.
+    pub fn returning(self, history: &History, step: usize) -> Option<Self> {
+        let fixed_at = self.fixed_at?;
         if !self.confirmed || step - fixed_at > RETURN_PAYLOADS {
             return None;
         }
@@ -94,7 +94,7 @@ impl Tracked {
     }
 
     /// Whether its blocks since it opened are more than strays.
-    fn holds(&self, history: &History, step: usize) -> bool {
+    pub fn holds(&self, history: &History, step: usize) -> bool {
         let (signature, life) = (self.signature, self.opened..step + 1);
         let is_job_permafail = |job: &usize| is_permafail(history, signature, *job, life.clone());
         // This is nearly always enough for an old blocker, and does not grow with its age.
@@ -113,10 +113,12 @@ impl Tracked {
             && of_runs.hits >= HOLDING_BLOCKS
             && history.rate(signature, Measure::Seen, &jobs, life.clone()).reaches(HOLDING_PERCENT_OF_RUNS)
             && of_sightings.reaches(BROKEN_PERCENT);
-        mostly_blocks
-            || is_new_and_steady
-            || jobs.iter().any(is_job_permafail)
-            || self.counts_in(history, life).p_value.is_some_and(|p| p <= HOLDING_P_VALUE)
+        mostly_blocks || is_new_and_steady || jobs.iter().any(is_job_permafail) || self.is_beyond_doubt(history, step)
+    }
+
+    /// Whether the exact test alone makes it hold.
+    pub fn is_beyond_doubt(&self, history: &History, step: usize) -> bool {
+        self.counts_in(history, self.opened..step + 1).p_value.is_some_and(|p| p <= HOLDING_P_VALUE)
     }
 
     /// The jobs of a confirmed finding that were blocked when they were last known, and have no known run on `step`.

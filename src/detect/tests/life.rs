@@ -45,17 +45,22 @@ fn a_new_signature_holds_while_it_keeps_showing_and_half_of_that_is_blocks() {
 
 #[test]
 fn it_holds_while_any_job_is_a_permafail() {
-    assert!(holds(1, &[".BBBB", "5h", "+5h"].map(|row| if row.contains('h') { "..hhh" } else { row })));
+    assert!(holds(1, &[".BBBB", "..hhh", "+..hhh"]));
     assert!(holds(1, &[".BBB ", "..hhB", "+..hhh"]), "also one that has not run on this payload");
     assert!(!holds(1, &[".BB  ", "...hB", "+...hh", "+...hh"]));
 }
 
 #[test]
 fn it_holds_while_the_exact_test_is_decisive() {
-    // Blocks in half of eight runs, against none in 60 or 80, give p = 0.000086 and less; against 40, p = 0.00036.
-    let rows = |more: usize| [&["20.BB", "+20.B.", "+20.B."][..], &["+20 ..", "+22 "][..more]].concat();
-    assert!(holds(20, &rows(1)));
-    assert!(!holds(20, &["20.BB", "+20.B.", "+20 B.", "+20 .."]));
+    // Blocks in four of eight runs give p = 0.000086 against 60 clean runs, and p = 0.00036 against 40.
+    assert!(holds(20, &["h19.B3 B", "+20.B3 .", "+20.B3 .", "+20 .3 ."]));
+    assert!(!holds(20, &["h19.B3 B", "+20.B3 .", "+20 B3 .", "+20 .3 ."]));
+}
+
+#[test]
+fn one_that_lapsed_resumes_once_the_exact_test_is_decisive() {
+    let rows = ["B..", ".B.", "..B"].map(|three| format!("20.{}", three.repeat(10)));
+    assert!(holds(20, &rows.each_ref().map(String::as_str)));
 }
 
 #[test]
@@ -123,21 +128,22 @@ fn a_confirmed_finding_returns_within_twenty_payloads_of_its_fix() {
 #[test]
 fn a_stray_block_among_many_runs_ends_after_twenty_quiet_payloads() {
     let rows = |quiet: usize| [format!(".B{quiet}."), format!("+..{quiet} "), format!("+..{quiet} ")];
-    let status = |quiet| status(&rows(quiet).each_ref().map(String::as_str));
-    assert_eq!([status(19), status(20)], [Some(Recovering), None]);
-    assert_eq!(super::marks::status(&[".B..30 ", "+..32 ", "34."]), Some(Recovering), "two clean runs are too few");
+    let after = |quiet| status(&rows(quiet).each_ref().map(String::as_str));
+    assert_eq!([after(19), after(20)], [Some(Recovering), None]);
+    assert_eq!(status(&[".B..30 ", "+..32 ", "34."]), Some(Recovering), "two clean runs are too few");
 }
 
 #[test]
 fn a_rise_of_flakes_ends_once_twenty_payloads_are_no_worse_than_its_baseline() {
-    let rows = |quiet: usize| [(); 4].map(|()| format!("h9.h{}", "9.h".repeat(quiet)));
-    let verdict = |quiet| verdict(&rows(quiet).each_ref().map(String::as_str));
-    assert_eq!(verdict(1), Some(Verdict::FlakesMore));
-    assert_eq!(super::marks::verdict(&["h9.h9.h10.", "10.h20.", "10.h20.", "10.h20.", "10.h4.h15."]), None);
+    let after = |payloads: usize| {
+        let (steady, once) = ("h.".repeat(30)[..21 + payloads].to_owned(), format!("20.h{payloads}."));
+        status(&[&steady, &once, &once, &once])
+    };
+    assert_eq!([after(18), after(19), after(20)], [Some(Open), Some(Recovering), None]);
 }
 
 #[test]
 fn a_stray_block_does_not_hide_a_rise_of_flakes() {
     assert_eq!(verdict(&["10.Bhhhh", "10.hhhhh", "10.hhhhh"]), Some(Verdict::FlakesMore));
-    assert_eq!(verdict(&["10.hhBBB", "10.hhhhh", "10.hhhhh"]), Some(Verdict::NewBlocking));
+    assert!(fails_gate(&["10.hhBBB", "10.hhhhh", "10.hhhhh"]), "nor does that hide a blocker");
 }

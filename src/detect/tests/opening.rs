@@ -17,7 +17,7 @@ fn one_good_run_and_one_bad_run_are_enough() {
 #[test]
 fn new_means_unseen_for_sixty_payloads_in_any_job() {
     assert_eq!(verdict(&["h60.B"]), Some(NewBlocking));
-    assert_eq!(verdict(&["h59.B"]), Some(Watch));
+    assert!(!fails_gate(&["h59.B"]));
     assert_eq!(verdict(&["9.B", ".h8."]), Some(Watch));
 }
 
