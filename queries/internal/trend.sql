@@ -7,7 +7,7 @@ per_run AS (
            run_id, bool_or(outcome = 'blocked') AS blocked
     FROM counted_breakages GROUP BY 1, 2
 )
-SELECT key, day, count(*) AS runs, count(*) FILTER (WHERE blocked) AS blocked
+SELECT key, day, count(*) AS runs, count(*) FILTER (WHERE blocked) AS blocked, count(*) FILTER (WHERE NOT known) AS unknown
 FROM dated JOIN per_run ON dated.run_id = per_run.run_id GROUP BY key, day
 UNION ALL
-SELECT NULL, day, count(*) FILTER (WHERE known), 0 FROM dated GROUP BY day
+SELECT NULL, day, count(*) FILTER (WHERE known), 0, 0 FROM dated GROUP BY day

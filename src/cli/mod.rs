@@ -1,12 +1,14 @@
 //! The command line: the only code that prints, or reads settings. There is one file for each command.
 
 mod args;
+mod bug;
 mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod diff;
 mod exit;
 mod explain;
+mod finding;
 mod flakes;
 mod format;
 mod ingest;
@@ -25,6 +27,7 @@ mod statement;
 mod store;
 mod table;
 mod terminal;
+mod waive;
 
 use std::process::ExitCode;
 
@@ -54,7 +57,7 @@ Examples:
 
 Exit status:
   0  done; damaged artifacts are data, with a warning
-  1  --gate found a regression, or check a refusal
+  1  --gate found a regression, or `check` found a refusal
   2  failed
   3  some runs could not be fetched, and the rest are stored
   4  --gate had too little data to judge";
@@ -70,6 +73,8 @@ enum Command {
     Diff(diff::Args),
     Flakes(flakes::Args),
     Report(report::Args),
+    Bug(bug::Args),
+    Waive(waive::Args),
     Sql(sql::Args),
     Query(query::Args),
     Store(store::Args),
@@ -125,6 +130,8 @@ async fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Explain(args) => explain::run(args, &common).await?,
         Command::Parse(args) => parse::run(&args, &common)?,
         Command::Flakes(args) => flakes::run(args, &common).await?,
+        Command::Bug(args) => bug::run(args, &common).await?,
+        Command::Waive(args) => waive::run(args, &common).await?,
         Command::Sql(args) => sql::run(args, &common).await?,
         Command::Query(args) => query::run(args, &common).await?,
         Command::Store(args) => store::run(args, &common).await?,

@@ -43,13 +43,13 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         tell(&format!("note: {} without a payload cannot be judged", count(streams.runs_without_payload, "run")));
     }
     let review = Review::of(&session, &streams, &selection, &waivers).await?;
-    warn_of_unused_waivers(&review);
+    warn_of_unused_waivers(&review.unused_waivers);
     show(&review, args.triage.gate, output)
 }
 
 /// A misspelt waiver would otherwise look like one that is in force.
-pub fn warn_of_unused_waivers(review: &Review) {
-    for pattern in &review.unused_waivers {
+pub fn warn_of_unused_waivers(patterns: &[String]) {
+    for pattern in patterns {
         tell(&format!(
             "warning: the waiver for {pattern} matches no signature of the recent payloads; correct or remove it"
         ));

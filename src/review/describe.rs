@@ -158,7 +158,7 @@ fn finding(
         signature: (*signature).to_owned(),
         namespace: example.namespace.clone(),
         workload: example.workload.clone(),
-        mechanism: example.mechanism,
+        mechanism: example.mechanism.clone(),
         operator: example.operator.clone(),
         verdict: detected.verdict,
         sample_hits: detected.counts.sample_hits.into(),

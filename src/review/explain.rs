@@ -1,17 +1,20 @@
-//! The breakages of a run or of a namespace, each with its explanation.
+//! The breakages of a run, a payload or a namespace, each with its explanation.
 
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, Int64Array, RecordBatch};
-use arrow::compute::concat_batches;
+use arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch};
+use arrow::compute::{concat_batches, filter_record_batch};
 use chrono::TimeDelta;
+use datafusion::functions::expr_fn::coalesce;
 use datafusion::prelude::{Expr, ident, lit, when};
 use serde::Deserialize;
 
 use crate::model::names::fold_namespace;
 use crate::model::rows::Run;
-use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time};
+use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time, Word};
 use crate::query::{Params, Selection, Session, View, one_of, text_param};
 use crate::schema::from_batches;
 
@@ -19,7 +22,7 @@ pub(super) const SQL: &str = include_str!("../../queries/internal/explain.sql");
 const BASELINE: &str = include_str!("../../queries/internal/baseline.sql");
 const BASELINE_LENGTH: TimeDelta = TimeDelta::days(7);
 
-/// The columns of [`SQL`] that prose is made of.
+/// The columns of [`SQL`] that sentences are made of.
 #[derive(Deserialize)]
 pub struct Explained {
     pub run_id: String,
@@ -29,8 +32,8 @@ pub struct Explained {
     pub namespace: Option<String>,
     pub workload_kind: Option<String>,
     pub workload: Option<String>,
-    pub mechanism: Mechanism,
-    pub mode: Mode,
+    pub mechanism: Word<Mechanism>,
+    pub mode: Word<Mode>,
     pub rules: Vec<Rule>,
     pub outcome: Outcome,
     pub outcome_basis: String,
@@ -52,17 +55,24 @@ pub struct Explained {
     pub evidence: Vec<String>,
     pub missing_evidence: Vec<String>,
     pub fix: String,
-    pub least_level: Option<Level>,
+    pub least_level: Option<Word<Level>>,
     pub least_level_exact: bool,
     pub least_scc: Option<String>,
     pub least_scc_exact: bool,
     pub artifact: String,
     pub line: Option<i64>,
     pub message: String,
-    #[serde(default)]
-    pub baseline_hits: Option<i64>,
-    #[serde(default)]
-    pub baseline_runs: Option<i64>,
+    /// Only for the breakages of a run.
+    #[serde(skip)]
+    pub baseline: Option<Baseline>,
+}
+
+/// How often the periodic jobs of a run's release showed the same in the week before.
+#[derive(Clone, Copy)]
+pub struct Baseline {
+    pub hits: i64,
+    pub blocked: i64,
+    pub runs: i64,
 }
 
 impl Explained {
@@ -81,10 +91,47 @@ impl Explained {
     }
 }
 
-/// Explained breakages, as rows for programs and as values for prose.
+/// Explained breakages, as rows for programs and as values for sentences.
 pub struct Explanations {
     pub batch: RecordBatch,
     pub rows: Vec<Explained>,
+}
+
+impl Explanations {
+    /// The rows by a key, in the order of each key's first row.
+    pub fn grouped_by<'a, K: Eq + Hash>(&'a self, key: impl Fn(&'a Explained) -> K) -> Vec<Vec<&'a Explained>> {
+        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for row in &self.rows {
+            let position = *positions.entry(key(row)).or_insert(groups.len());
+            groups.resize_with(positions.len(), Vec::new);
+            groups[position].push(row);
+        }
+        groups
+    }
+
+    /// The first row of each signature, which is the newest of those with the worst outcome.
+    pub fn once_per_signature(self) -> Result<Self> {
+        let mut seen = HashSet::new();
+        let is_first: Vec<_> = self.rows.iter().map(|row| seen.insert(row.signature.clone())).collect();
+        let batch = filter_record_batch(&self.batch, &BooleanArray::from(is_first.clone()))?;
+        let rows = self.rows.into_iter().zip(is_first).filter_map(|(row, is_first)| is_first.then_some(row));
+        Ok(Self { batch, rows: rows.collect() })
+    }
+
+    /// Adds the columns of each row's baseline.
+    fn with_baselines(self) -> Result<Self> {
+        let column = |count: fn(Baseline) -> i64| {
+            Arc::new(self.rows.iter().map(|row| row.baseline.map(count)).collect::<Int64Array>()) as ArrayRef
+        };
+        let added = [
+            ("baseline_hits", column(|baseline| baseline.hits)),
+            ("baseline_blocked", column(|baseline| baseline.blocked)),
+            ("baseline_runs", column(|baseline| baseline.runs)),
+        ];
+        let schema = self.batch.schema();
+        let own = schema.fields().iter().map(|field| field.name().as_str()).zip(self.batch.columns().iter().cloned());
+        Ok(Self { batch: RecordBatch::try_from_iter(own.chain(added))?, rows: self.rows })
+    }
 }
 
 /// Blocked first, and within an outcome pod security first and the newest run first.
@@ -120,8 +167,9 @@ pub async fn of_run(
     #[derive(Deserialize)]
     struct Rate {
         signature: Option<String>,
-        mode: Option<Mode>,
+        mode: Option<Word<Mode>>,
         hits: i64,
+        blocked: i64,
         observed: i64,
         audited: i64,
     }
@@ -142,40 +190,46 @@ pub async fn of_run(
         for row in &mut found.rows {
             let own = rates
                 .iter()
-                .find(|rate| rate.signature.as_ref() == Some(&row.signature) && rate.mode == Some(row.mode));
+                .find(|rate| rate.signature.as_ref() == Some(&row.signature) && rate.mode.as_ref() == Some(&row.mode));
             let rate = own.or(rates.iter().find(|rate| rate.signature.is_none()));
-            (row.baseline_hits, row.baseline_runs) = rate
-                .map(|rate| (rate.hits, if row.mode == Mode::Audit { rate.audited } else { rate.observed }))
-                .unzip();
+            row.baseline = rate.map(|rate| Baseline {
+                hits: rate.hits,
+                blocked: rate.blocked,
+                runs: if row.mode == Mode::Audit { rate.audited } else { rate.observed },
+            });
         }
     }
-    with_baselines(found)
+    found.with_baselines()
 }
 
-fn with_baselines(found: Explanations) -> Result<Explanations> {
-    let column =
-        |pick: fn(&Explained) -> Option<i64>| Arc::new(found.rows.iter().map(pick).collect::<Int64Array>()) as ArrayRef;
-    let added =
-        [("baseline_hits", column(|row| row.baseline_hits)), ("baseline_runs", column(|row| row.baseline_runs))];
-    let schema = found.batch.schema();
-    let own = schema.fields().iter().map(|field| field.name().as_str()).zip(found.batch.columns().iter().cloned());
-    Ok(Explanations { batch: RecordBatch::try_from_iter(own.chain(added))?, rows: found.rows })
+/// Every selected breakage.
+pub async fn of_selection(view: &View) -> Result<Explanations> {
+    load(view, lit(true)).await?.with_baselines()
 }
 
 /// The selected breakages of `NAMESPACE`, `NAMESPACE/WORKLOAD` or a whole signature.
 pub async fn of_namespace(view: &View, name: &str) -> Result<Explanations> {
+    load(view, is_named(name)).await?.with_baselines()
+}
+
+/// Whether [`of_namespace`] would find any.
+pub async fn has_breakages(view: &View, name: &str) -> Result<bool> {
+    let named = view.plan("SELECT * FROM breakages", Params::new()).await?.filter(is_named(name))?;
+    Ok(!view.collect::<(String,)>(named.select_columns(&["run_id"])?.limit(0, Some(1))?).await?.is_empty())
+}
+
+fn is_named(name: &str) -> Expr {
     let mut parts = name.splitn(3, '/');
     let namespace = parts.next().unwrap_or_default();
     let namespace = fold_namespace(namespace, false).unwrap_or(namespace.to_owned());
-    let part = |column, value: &str| {
-        datafusion::functions::expr_fn::coalesce(vec![ident(column), lit("unknown")]).eq(lit(value))
-    };
-    let narrower = ["workload", "mechanism"]
-        .into_iter()
-        .zip(parts)
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(column, value)| part(column, value));
-    with_baselines(load(view, narrower.fold(part("namespace", &namespace), Expr::and)).await?)
+    let is = |column, value: &str| coalesce(vec![ident(column), lit("unknown")]).eq(lit(value));
+    let narrower = ["workload", "mechanism"].into_iter().zip(parts).filter(|(_, value)| !value.is_empty());
+    narrower.map(|(column, value)| is(column, value)).fold(is("namespace", &namespace), Expr::and)
+}
+
+pub async fn stored_payloads(view: &View) -> Result<Vec<String>> {
+    let payloads: Vec<(String,)> = view.rows("SELECT DISTINCT payload FROM runs WHERE payload IS NOT NULL").await?;
+    Ok(payloads.into_iter().map(|(payload,)| payload).collect())
 }
 
 /// The observed runs of one job.

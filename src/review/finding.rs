@@ -3,7 +3,7 @@
 use crate::detect::suspects::Suspect;
 use crate::detect::{Change, Status, Verdict};
 use crate::model::record::record;
-use crate::model::{Cause, Mechanism, Time};
+use crate::model::{Cause, Mechanism, Time, Word};
 
 record! {
     /// One signature that is new or worse in a stream.
@@ -19,7 +19,7 @@ record! {
         /// Its workload.
         workload: Option<String>,
         /// Its mechanism.
-        mechanism: Mechanism,
+        mechanism: Word<Mechanism>,
         /// Its operator.
         operator: Option<String>,
         /// The rule that fits.

@@ -11,9 +11,12 @@ pub mod explain;
 mod finding;
 pub mod flakes;
 mod gate;
+pub mod lookup;
 mod payload_changes;
+pub mod rejection;
 mod stream;
 mod streams;
+pub mod waive;
 pub mod waivers;
 
 pub use details::{Details, RunDetail};

@@ -1,7 +1,10 @@
 //! `explain` on the incidents. Each row of the decision table is tested beside its code.
 
+use serde_json::json;
+
 use crate::bucket::Bucket;
 use crate::harness::*;
+use crate::marks;
 
 #[test]
 fn each_incident_gets_the_answer_that_people_reached() {
@@ -53,6 +56,39 @@ fn a_run_is_compared_with_the_periodic_jobs_of_the_week_before() {
     );
     let own: Vec<_> = rows.into_iter().filter(|row| row["workload"] == "machine-approver").collect();
     assert_eq!(cells(&own, "baseline_hits baseline_runs"), denylens.sql(&earlier));
+}
+
+#[test]
+fn a_block_is_compared_with_blocks() {
+    let denylens = marks::ingested(&[("shop/healer", "e2e-aws", "hhhhB"), ("shop/blocker", "e2e-aws", "h.BBB")]);
+    let run = denylens.sql("select max(run_id) from runs").concat();
+    assert_eq!(
+        cells(&denylens.rows(&["explain", &run]), "workload baseline_hits baseline_blocked baseline_runs"),
+        ["blocker 3 2 4", "healer 4 0 4"]
+    );
+}
+
+#[test]
+fn a_rejected_payload_is_explained_by_the_blocking_jobs_that_failed_in_the_end() {
+    let (bucket, tag) = (
+        Bucket::start(),
+        Denylens::with_sample().sql(&format!("select payload from runs where run_id = '{OLM_BAD}'")).concat(),
+    );
+    let page = |run| format!("https://prow.example/view/gs/origin-ci-test/logs/{OLM_JOB}/{run}");
+    let jobs = json!({
+        "upgrade": {"state": "Failed", "url": page(OLM_BAD)},
+        "serial": {"state": "Failed"},
+        "retried": {"state": "Succeeded", "previousAttemptURLs": [page(OLM_GOOD)]},
+    });
+    let release = json!({"name": tag, "phase": "Rejected", "results": {"blockingJobs": jobs}});
+    bucket.put("/api/v1/releasestream/4.12.0-0.ci/tags", json!({"tags": [{"name": tag}]}).to_string());
+    bucket.put(&format!("/api/v1/releasestream/4.12.0-0.ci/release/{tag}"), release.to_string());
+    let denylens = bucket.client();
+    denylens.ok(&["ingest", &format!("{}/releasestream/4.12.0-0.ci", bucket.url)]);
+    assert_says(
+        &denylens.ok(&["explain", &tag]),
+        &["(rejected)", "2 blocking jobs failed.", "serial: could not be read", "upgrade: blocked openshift-operator-"],
+    );
 }
 
 #[test]

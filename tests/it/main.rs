@@ -2,6 +2,7 @@
 
 mod bucket;
 mod harness;
+mod marks;
 mod minio;
 
 mod browser;

@@ -22,11 +22,6 @@ pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
-/// Written past the test harness, which would hide it for a test that passes.
-pub fn say_skipped(test: &str, program: &str) {
-    std::io::stderr().write_all(format!("SKIPPED {test}: `{program}` is not on PATH\n").as_bytes()).unwrap();
-}
-
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let held = (0..6000).any(|_| {

@@ -24,7 +24,7 @@ fn results(junit: &str, namespace: &str) -> String {
 fn a_busy_night_leads_with_its_blockers_in_every_form() {
     let [html, markdown, json, junit] = report(&Denylens::with_sample(), &["--until", "2026-10-13"]);
     let json: Value = serde_json::from_str(&json).unwrap();
-    assert_eq!(json["verdict"], "3 new blockers, 1 worse in 4.20.0-0.nightly-2026-10-12-151415");
+    assert_eq!(json["verdict"], "2 new blockers, 2 still open in 4.20.0-0.nightly-2026-10-12-151415");
     assert_eq!(cells(&[json["coverage"].clone()], "runs observed_runs unknown_runs stale"), ["40 35 5 false"]);
     assert_eq!(markdown.lines().next().unwrap().trim_matches('*'), json["verdict"]);
     for id in cells(&json["findings"].as_array().unwrap()[..4], "id") {
@@ -56,7 +56,7 @@ fn too_little_data_is_never_a_pass() {
     let denylens = Denylens::with_sample();
     for window in [["--since", "2030-01-01"], ["--payload", "4.20.0-0.nightly-2026-10-08-031415"]] {
         let [html, markdown, _, junit] = report(&denylens, &window);
-        assert!(html.contains("<h1>insufficient data") && markdown.starts_with("**insufficient data"), "{markdown}");
+        assert!(html.contains("<h1>Cannot tell") && markdown.starts_with("**insufficient data"), "{markdown}");
         assert!(!results(&junit, "openshift-ingress").contains('P'), "{junit}");
         denylens.run(&[&["report", "--gate"], &window[..]].concat()).expect(4);
     }
@@ -71,17 +71,43 @@ fn an_old_store_is_stale_unless_the_past_was_asked_for() {
     assert!(!denylens.ok(&["report", "--until", "2025-01-01"]).contains("stale"));
 }
 
-#[test]
-fn text_from_artifacts_stays_text() {
+/// With a store in which `text` is the name of a blocked workload, and the runs' addresses are scripts.
+pub fn with_hostile_text(text: &str) -> Denylens {
     let denylens = Denylens::new();
     for (name, path) in files_below(sample(&format!("origin-ci-test/logs/{OLM_JOB}")).as_ref()) {
-        let text = String::from_utf8(gunzipped(fs::read(path).unwrap())).unwrap();
-        let marked = text.replace("package-server-manager", r"<img/src=x>[a](b)|@all\u0007]]>");
-        denylens.write(&format!("logs/{OLM_JOB}/{name}"), marked.replace("https://prow", "javascript://prow"));
+        let body = String::from_utf8(gunzipped(fs::read(path).unwrap())).unwrap();
+        let marked = body.replace("package-server-manager", text).replace("https://prow", "javascript://prow");
+        denylens.write(&format!("logs/{OLM_JOB}/{name}"), marked);
     }
     denylens.ok(&["ingest", "logs"]);
-    let [html, markdown, _, junit] = report(&denylens, &[]);
-    assert_says(&html, &["&#60;img/src=x&#62;"]);
+    denylens
+}
+
+#[test]
+fn a_slack_message_mentions_nobody_and_keeps_to_the_limits() {
+    let denylens = with_hostile_text("<!channel><@U1>@here");
+    denylens.ok(&["report", "--output", "Night.Slack.JSON"]);
+    let text = denylens.read("Night.Slack.JSON");
+    assert_says(&text, &["&lt;!channel&gt;"]);
+    assert!(["<!", "<@", "@here", "javascript"].iter().all(|active| !text.contains(active)), "{text}");
+    let message: Value = text.parse().unwrap();
+    let blocks = message["blocks"].as_array().unwrap();
+    assert_eq!(cells(blocks, "type"), ["header", "section", "section", "context"]);
+    assert!(blocks[0]["text"]["text"].as_str().unwrap().len() <= 150 && blocks[2]["text"]["verbatim"] == true);
+}
+
+#[test]
+fn the_junit_suite_takes_a_name() {
+    let [.., junit] = report(&Denylens::with_sample(), &["--junit-suite", "Symptom <Detection>"]);
+    assert_says(&junit, &["<testsuite name=\"Symptom &lt;Detection&gt;\" tests="]);
+}
+
+#[test]
+fn text_from_artifacts_stays_text() {
+    let [html, markdown, _, junit] = report(&with_hostile_text(r"<img/src=x>[a](b)|@all\u0007]]>"), &[]);
+    assert_says(&html, &["&ltimg/src=x&gt;"]);
+    // In a block of code, Markdown takes everything as text.
+    let markdown: String = markdown.split("```").step_by(2).collect();
     assert_says(&markdown, &[r"&lt;img/src=x&gt;\[a\](b)\|@"]);
     assert_says(&junit, &["&lt;img/src=x&gt;"]);
     for text in [&html, &markdown, &junit] {
