@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import duckdb
@@ -32,6 +32,8 @@ EVENT_FIELDS: dict[str, dict[str, object]] = {
     },
 }
 ROUNDS = 5
+YEAR_SHAPE = Shape(events=1, pods=0, breakages=(10, 10), sightings=5)
+YEAR_RUNS, YEAR_CHUNK = 100_000, 5_000
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,15 @@ def require_equal(what: str, *answers: object) -> None:
 
 
 class Bench:
-    def __init__(self, folder: Path, seed: int) -> None:
+    def __init__(self, folder: Path, seed: int, binary: Path | None) -> None:
+        self.folder, self.store, self.seed = folder, folder / "store", seed
+        self.binary = binary or self.programs["denylens"]
+
+    @cached_property
+    def programs(self) -> dict[str, str]:
         build = ["cargo", "bench", "--locked", "--no-run", "--message-format=json-render-diagnostics"]
         built = map(json.loads, subprocess.check_output(build, cwd=PROJECT, text=True).splitlines())
-        self.programs = {line["target"]["name"]: line["executable"] for line in built if line.get("executable")}
-        self.folder, self.store, self.seed = folder, folder / "store", seed
+        return {line["target"]["name"]: line["executable"] for line in built if line.get("executable")}
 
     def generate(self, numbers: range, shape: Shape) -> tuple[Path, int]:
         root = self.folder / "runs"
@@ -85,7 +91,7 @@ class Bench:
         return root, write_runs(root, numbers, shape, self.seed)
 
     def denylens(self, *words: object, endpoint: str = "http://127.0.0.1:1", cores: str = "0,1") -> Cost:
-        command = ("taskset", "-c", cores, self.programs["denylens"], *words)
+        command = ("taskset", "-c", cores, self.binary, *words)
         return run(*command, DENYLENS_STORE=str(self.store), STORAGE_EMULATOR_HOST=endpoint)
 
     def ingest_afresh(self, *words: object, **options: str) -> Cost:
@@ -166,12 +172,16 @@ def http(bench: Bench) -> None:
     )
 
 
-def year(bench: Bench) -> None:
-    shape, runs, chunk = Shape(events=1, pods=0, breakages=(10, 10), sightings=5), 100_000, 5_000
-    if not bench.store.exists() or bench.count("runs") != runs:
+def store_a_year(bench: Bench) -> None:
+    if not bench.store.exists() or bench.count("runs") < YEAR_RUNS:
         shutil.rmtree(bench.store, ignore_errors=True)
-        for start in range(0, runs, chunk):
-            bench.denylens("ingest", "--quiet", bench.generate(range(start, start + chunk), shape)[0])
+        for start in range(0, YEAR_RUNS, YEAR_CHUNK):
+            bench.denylens("ingest", "--quiet", bench.generate(range(start, start + YEAR_CHUNK), YEAR_SHAPE)[0])
+
+
+def year(bench: Bench) -> None:
+    shape, runs, chunk = YEAR_SHAPE, YEAR_RUNS, YEAR_CHUNK
+    store_a_year(bench)
     counts = ", ".join(f"{bench.count(table):,} {table}" for table in ("runs", "breakages", "denials"))
     print(f"a store of {counts}: {bench.store_mb():.0f} MB")
     with serving(bench.generate(range(runs - chunk, runs), shape)[0]) as server:
@@ -204,19 +214,35 @@ def year(bench: Bench) -> None:
     print(f"  the report of {reported:,} runs: {page.stat().st_size / 1e6:.2f} MB")
 
 
+def forecast(bench: Bench) -> None:
+    """Adds the runs of 300 jobs to the year's store, so it comes after `year`."""
+    store_a_year(bench)
+    shape, runs = Shape(events=1, pods=400, breakages=(0, 0), gzipped=True, workloads=400, jobs=75), 400
+    bench.denylens("ingest", "--quiet", bench.generate(range(YEAR_RUNS, YEAR_RUNS + runs), shape)[0])
+    bench.denylens("store", "compact")
+    tables = json.loads((bench.store / "snapshot.json").read_text())["tables"]
+    kilobytes = sum((bench.store / name).stat().st_size for name in tables["workloads"]) / 1e3
+    print(f"{bench.count('workloads'):,} workloads of {runs} runs take {kilobytes / runs:.1f} kB a run")
+    for flags in (("--default-level", "restricted"), ("--level", "restricted")):
+        cost = best(partial(bench.denylens, "forecast", *flags))
+        print(f"  forecast {' '.join(flags)}: {cost.seconds:.2f} s, {cost.peak_mb:.0f} MB at peak")
+        print(f"    {cost.output.splitlines()[0]}")
+
+
 def grammar(bench: Bench) -> None:
     print(run(bench.programs["grammar"]).output, end="")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (local, memory, http, grammar, year)}
+    parts = {part.__name__: part for part in (local, memory, http, grammar, year, forecast)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), help="the parts to run; by default all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave the last runs and store there")
+    parser.add_argument("--binary", type=Path, help="measure this denylens, and not one built from the checkout")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.keep or Path(scratch), options.seed)
+        bench = Bench(options.keep or Path(scratch), options.seed, options.binary)
         for name in options.parts or parts:
             parts[name](bench)
 

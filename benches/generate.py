@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,9 @@ class Shape:
     breakages: tuple[int, int]
     sightings: int = 1
     gzipped: bool = False
+    workloads: int = WORKLOADS
+    # Of each release.
+    jobs: int = 40
 
 
 FULL_SIZE = Shape(events=10_000, pods=300, breakages=(0, 3))
@@ -108,26 +111,40 @@ def namespace_of(workload: int) -> str:
     return f"openshift-component-{workload % NAMESPACES:02}"
 
 
-def pod_spec(dice: random.Random) -> Json:
+def pod_spec(dice: random.Random, workload: int) -> Json:
+    """One workload in ten uses the host's network."""
+
     def container(name: str) -> Json:
         return {
             "name": name,
             "image": f"registry.example/release@sha256:{dice.randbytes(32).hex()}",
             "env": [{"name": f"SETTING_{number}", "value": dice.randbytes(8).hex()} for number in range(28)],
             "volumeMounts": [{"mountPath": f"/var/run/{number}", "name": f"mount-{number}"} for number in range(14)],
+            "ports": [{"containerPort": 8000 + workload}],
+            "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         }
 
-    return {"containers": [container("main"), container("proxy")], "serviceAccountName": "operator"}
+    return {
+        "containers": [container("main"), container("proxy")],
+        "hostNetwork": workload % 10 == 0,
+        "serviceAccountName": f"workload-{workload}",
+        "volumes": [{"name": f"workload-{workload}-{kind}".lower(), kind: {}} for kind in ("configMap", "secret")],
+    }
 
 
 @cache
-def cluster_files(pods: int, seed: int) -> dict[str, str]:
+def cluster_files(pods: int, workloads: int, seed: int) -> dict[str, str]:
     """The files that are the same in every run."""
     dice, since = random.Random(seed), "2025-01-01T00:00:00Z"
 
     def placed(kind: str, workload: int, suffix: str, spec: Json) -> str:
         name = f"workload-{workload}{suffix}"
-        metadata = {"creationTimestamp": since, "name": name, "namespace": namespace_of(workload)}
+        metadata: Json = {"creationTimestamp": since, "name": name, "namespace": namespace_of(workload)}
+        if kind != "Deployment":
+            owner = {"kind": "ReplicaSet" if kind == "Pod" else "Deployment", "name": name.rpartition("-")[0]}
+            metadata["ownerReferences"] = [owner | {"controller": True}]
+        if kind == "Pod":
+            metadata["annotations"] = {"openshift.io/scc": "restricted-v2" if workload % 10 else "hostnetwork-v2"}
         return item({"apiVersion": "v1", "kind": kind, "metadata": metadata, "spec": spec})
 
     def operator(number: int) -> str:
@@ -147,18 +164,23 @@ def cluster_files(pods: int, seed: int) -> dict[str, str]:
         return item({"kind": "ClusterOperator", "metadata": {"name": f"operator-{number}"}, "status": status})
 
     def controllers(kind: str, suffix: str) -> str:
-        return listing(placed(kind, n, suffix, {"template": {"spec": pod_spec(dice)}}) for n in range(WORKLOADS))
+        return listing(placed(kind, n, suffix, {"template": {"spec": pod_spec(dice, n)}}) for n in range(workloads))
 
-    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-    names = map(namespace_of, range(NAMESPACES))
+    def pod(number: int) -> str:
+        return placed("Pod", number % workloads, f"-6d4cf56db6-{number:05}", pod_spec(dice, number % workloads))
+
+    def namespace(number: int) -> str:
+        ranges = {"openshift.io/sa.scc.uid-range": f"1000{number:02}0000/10000", "openshift.io/sa.scc.mcs": "s0:c9,c4"}
+        labels = {"pod-security.kubernetes.io/enforce": "restricted" if number % 5 else "privileged"}
+        metadata = {"name": namespace_of(number), "labels": labels, "annotations": ranges}
+        return item({"kind": "Namespace", "metadata": metadata})
+
     return {
-        "pods.json": listing(placed("Pod", n % WORKLOADS, f"-6d4cf56db6-{n:05}", pod_spec(dice)) for n in range(pods)),
+        "pods.json": listing(map(pod, range(pods))),
         "deployments.json": controllers("Deployment", ""),
         "replicasets.json": controllers("ReplicaSet", "-6d4cf56db6"),
         "clusteroperators.json": listing(map(operator, range(OPERATORS))),
-        "namespaces.json": listing(
-            item({"kind": "Namespace", "metadata": {"name": n, "labels": labels}}) for n in names
-        ),
+        "namespaces.json": listing(map(namespace, range(NAMESPACES))),
     }
 
 
@@ -210,6 +232,11 @@ def events_of(dice: random.Random, shape: Shape, start: datetime) -> tuple[list[
     return [text for _, text in events], blocked, len(refused) * shape.sightings
 
 
+@lru_cache(maxsize=16)
+def compressed(text: str) -> bytes:
+    return gzip.compress(text.encode(), 6, mtime=0)
+
+
 def write_runs(root: Path, numbers: Iterable[int], shape: Shape, seed: int) -> int:
     """Writes the runs of these numbers below `root`, and says how many denials they hold."""
     denials = 0
@@ -217,11 +244,14 @@ def write_runs(root: Path, numbers: Iterable[int], shape: Shape, seed: int) -> i
         dice, (payload_number, slot) = random.Random(f"{seed} {number}"), divmod(number, RUNS_PER_PAYLOAD)
         release, cut = RELEASES[payload_number % len(RELEASES)], FIRST_PAYLOAD + payload_number * PAYLOAD_INTERVAL
         payload, start = f"{release}.0-0.nightly-{cut:%Y-%m-%d-%H%M%S}", cut + timedelta(seconds=slot + 1)
-        test = f"e2e-{PLATFORMS[slot % len(PLATFORMS)]}-suite{slot % 40}"
+        suite = (payload_number // len(RELEASES) * RUNS_PER_PAYLOAD + slot) % shape.jobs
+        test = f"e2e-{PLATFORMS[suite % len(PLATFORMS)]}-suite{suite}"
         job, seconds = f"periodic-ci-openshift-release-main-nightly-{release}-{test}", int(start.timestamp())
         events, blocked, count = events_of(dice, shape, start)
         denials += count
-        gathered = {"events.json": listing(events)} | (cluster_files(shape.pods, seed) if shape.pods else {})
+        gathered = {"events.json": listing(events)} | (
+            cluster_files(shape.pods, shape.workloads, seed) if shape.pods else {}
+        )
         if blocked:
             places = ({"name": f"workload-{n}-6d4cf56db6", "namespace": namespace_of(n)} for n in blocked)
             short = (item({"kind": "ReplicaSet", "metadata": place, "status": {"replicas": 0}}) for place in places)
@@ -238,5 +268,5 @@ def write_runs(root: Path, numbers: Iterable[int], shape: Shape, seed: int) -> i
         for name, text in files.items():
             path = root / BUCKET / "logs" / job / str(build_id) / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(gzip.compress(text.encode(), 6, mtime=0) if shape.gzipped else text.encode())
+            path.write_bytes(compressed(text) if shape.gzipped else text.encode())
     return denials

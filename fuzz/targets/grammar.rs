@@ -2,6 +2,8 @@
 
 #![no_main]
 #![allow(dead_code, unused_imports)]
+#[path = "../../src/admission/mod.rs"]
+mod admission;
 #[path = "../../src/grammar/mod.rs"]
 mod grammar;
 #[path = "../../src/model/mod.rs"]

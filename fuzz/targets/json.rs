@@ -3,6 +3,10 @@
 
 #![no_main]
 #![allow(dead_code, unused_imports)]
+#[path = "../../src/admission/mod.rs"]
+mod admission;
+#[path = "../../src/advice/mod.rs"]
+mod advice;
 #[path = "../../src/extract/mod.rs"]
 mod extract;
 #[path = "../../src/grammar/mod.rs"]

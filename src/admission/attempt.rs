@@ -54,6 +54,29 @@ pub fn least_scc(cluster: &Cluster, workload: Workload) -> Option<String> {
     Attempt::new(cluster, workload).least_scc().map(|(scc, _)| scc.name.clone())
 }
 
+/// The least that a workload could do with.
+pub struct Needs {
+    /// `None` where it depends on what an SCC that cannot be seen fills in.
+    pub level: Option<Level>,
+    pub scc: Option<String>,
+}
+
+/// The level is that of the pod as the SCC `ran_under` leaves it, or else as the least SCC would.
+pub fn needs(cluster: &Cluster, workload: Workload, ran_under: Option<&str>) -> Needs {
+    let attempt = Attempt::new(cluster, workload);
+    let least = attempt.least_scc();
+    let unchanged = || attempt.least_level(&attempt.pod);
+    let under_least = || least.as_ref().map_or_else(unchanged, |(_, pod)| attempt.least_level(pod));
+    let is_least = |name: &&str| least.as_ref().is_some_and(|(scc, _)| scc.name == *name);
+    let level = match ran_under.filter(|name| !is_least(name)).map(|name| cluster.scc(name)) {
+        _ if attempt.skips_sccs() => Some(unchanged()),
+        None => Some(under_least()),
+        Some(Some(scc)) => Some(attempt.least_level(&attempt.under(scc).0)),
+        Some(None) => Some(unchanged()).filter(|level| *level == under_least()),
+    };
+    Needs { level, scc: least.map(|(scc, _)| scc.name.clone()) }
+}
+
 impl<'a> Attempt<'a> {
     pub fn new(cluster: &'a Cluster, workload: Workload<'a>) -> Self {
         let seen = cluster.namespace(workload.namespace);

@@ -16,10 +16,13 @@ pub fn judge(cluster: &Cluster, workload: Workload) -> Judgement {
     let least = attempt.least_scc();
     let (scc, pod, refusal) = match admit(&attempt, &grants) {
         Ok((scc, pod)) => {
-            let refusal = Refusal::by_pod_security(&attempt, &pod);
+            let refusal = Refusal::by_pod_security(&attempt, attempt.pod_security(&pod, attempt.level));
             (scc, pod, refusal)
         }
-        Err(refusal) => (None, attempt.pod.clone(), Some(refusal)),
+        Err(refusal) => {
+            let whatever_the_scc = unseen_scc(&attempt).and_then(|_| Refusal::under_any_scc(&attempt));
+            (None, attempt.pod.clone(), whatever_the_scc.or(Some(refusal)))
+        }
     };
     let is_of_sccs = refusal.as_ref().is_some_and(|refusal| refusal.mechanism == Mechanism::Scc);
     let doubt = refusal.as_ref().and_then(|_| doubt(&attempt, &grants, scc));
@@ -49,6 +52,15 @@ pub fn judge(cluster: &Cluster, workload: Workload) -> Judgement {
     }
 }
 
+/// Whether [`judge`] would say `admitted`, at a fraction of its cost.
+pub fn is_admitted(cluster: &Cluster, workload: Workload) -> bool {
+    gets_in(&Attempt::new(cluster, workload), &cluster.grants(&workload))
+}
+
+fn gets_in(attempt: &Attempt, grants: &Grants) -> bool {
+    admit(attempt, grants).is_ok_and(|(_, pod)| attempt.pod_security(&pod, attempt.level).is_empty())
+}
+
 struct Refusal {
     mechanism: Mechanism,
     rules: Vec<Rule>,
@@ -62,11 +74,20 @@ impl Refusal {
         Self { mechanism, rules: sorted_rules(objections.iter().map(|objection| objection.rule)), objections, reason }
     }
 
-    fn by_pod_security(attempt: &Attempt, pod: &Pod) -> Option<Self> {
-        let objections = Some(attempt.pod_security(pod, attempt.level)).filter(|objections| !objections.is_empty())?;
-        let reason =
-            format!("Pod Security ({}) refuses the pod: it {}", attempt.level, wording::faults(pod, &objections));
-        Some(Self::new(Mechanism::Psa, objections, reason))
+    fn by_pod_security(attempt: &Attempt, objections: Vec<Objection>) -> Option<Self> {
+        let faults = (!objections.is_empty()).then(|| wording::faults(&attempt.pod, &objections))?;
+        Some(Self::new(
+            Mechanism::Psa,
+            objections,
+            format!("Pod Security ({}) refuses the pod: it {faults}", attempt.level),
+        ))
+    }
+
+    /// Pod Security's objections to what the pod itself sets. An SCC only fills in what is unset, so none can lift them.
+    fn under_any_scc(attempt: &Attempt) -> Option<Self> {
+        let mut objections = attempt.pod_security(&attempt.pod, attempt.level);
+        objections.retain(|objection| !objection.is_of_unset_field);
+        Self::by_pod_security(attempt, objections)
     }
 
     /// SCC admission gives up before it tries any SCC.
@@ -134,32 +155,28 @@ fn doubt(attempt: &Attempt, grants: &Grants, chosen: Option<&Scc>) -> Option<Str
     let (cluster, name) = (attempt.cluster, attempt.workload.namespace);
     // Such a namespace exists already, and its labels may lower the level or turn SCC admission off.
     let is_of_payload = cluster.platform().has_sccs() && syncer::is_system_namespace(name);
-    let is_overruled =
-        attempt.level_source == LevelSource::Flag && !attempt.pod_security(&attempt.pod, attempt.level).is_empty();
+    let is_overruled = attempt.level_source == LevelSource::Flag && Refusal::under_any_scc(attempt).is_some();
     if !attempt.sees_namespace && (cluster.settings.is_dump || is_of_payload) && !is_overruled {
         return Some(format!("the labels of the namespace {name}, which cannot be seen"));
     }
     if attempt.skips_sccs() || flaw_of_namespace(attempt).is_some() {
         return None;
     }
-    unseen_scc(attempt).or_else(|| unseen_grant(attempt, grants, chosen)).or_else(|| unseen_range(attempt, grants))
+    let of_scc = unseen_scc(attempt).filter(|_| Refusal::under_any_scc(attempt).is_none());
+    (of_scc.map(|name| format!("the SCC {name}, which cannot be seen")))
+        .or_else(|| unseen_grant(attempt, grants, chosen))
+        .or_else(|| unseen_range(attempt, grants))
 }
 
 /// An SCC that the pod is pinned to or ran under, and that the dump lacks.
-fn unseen_scc(attempt: &Attempt) -> Option<String> {
+fn unseen_scc<'a>(attempt: &Attempt<'a>) -> Option<&'a str> {
     let cluster = attempt.cluster;
     let is_unseen = |name: &&str| cluster.scc(name).is_none();
-    let mut proven = cluster.proven(attempt.workload.namespace, attempt.pod.service_account()).map(String::as_str);
-    let name = match attempt.pin() {
+    let mut proven = cluster.proven(attempt.workload.namespace, attempt.workload.pod.service_account());
+    match attempt.pin() {
         Some(pin) => Some(pin).filter(is_unseen).filter(|_| cluster.settings.is_dump),
-        None => proven.find(is_unseen),
-    }?;
-    // The best that any SCC can do for Pod Security is to fill in what is unset, as the least one does.
-    let (_, pod) = attempt.least_scc()?;
-    let filled_in = [Rule::PrivilegeEscalation, Rule::CapabilitiesDrop, Rule::RunAsNonRoot, Rule::Seccomp];
-    let could_pass =
-        attempt.pod_security(&pod, attempt.level).iter().all(|objection| filled_in.contains(&objection.rule));
-    could_pass.then(|| format!("the SCC {name}, which cannot be seen"))
+        None => proven.find_map(|name| Some(name.as_str()).filter(is_unseen)),
+    }
 }
 
 /// An SCC that would be tried first and get the pod through both steps, if a grant that cannot be seen makes it usable.
@@ -192,9 +209,5 @@ fn unseen_range(attempt: &Attempt, grants: &Grants) -> Option<String> {
     let mcs = contexts.filter_map(|context| context.se_linux_options.as_ref()).map(|options| &options.level).next();
     let allocation = Allocation::around(id, mcs.unwrap_or(&attempt.allocation.mcs));
     let fitted = Attempt { allocation, ..Attempt::new(attempt.cluster, attempt.workload) };
-    let (_, pod) = admit(&fitted, grants).ok()?;
-    fitted
-        .pod_security(&pod, fitted.level)
-        .is_empty()
-        .then(|| format!("whether the namespace's range of ids holds {id}"))
+    gets_in(&fitted, grants).then(|| format!("whether the namespace's range of ids holds {id}"))
 }

@@ -5,6 +5,7 @@
 //! in the [`Judgement`], and a refusal that rests on something unseen is `unknown`.
 
 mod attempt;
+mod change;
 mod cluster;
 mod decide;
 mod judgement;
@@ -20,9 +21,10 @@ pub mod syncer;
 pub mod tests;
 mod wording;
 
-pub use attempt::{least_scc, objections_under, scc_objections};
+pub use attempt::{least_scc, needs, objections_under, scc_objections};
+pub use change::{Change, ChangedWorkload};
 pub use cluster::{Cluster, Settings};
-pub use decide::judge;
+pub use decide::{is_admitted, judge};
 pub use judgement::{Judgement, Verdict, Workload};
 pub use namespace::{ENFORCE, Namespace, SYNC_LABEL};
 pub use objection::{Mend, Objection};

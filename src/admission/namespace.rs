@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::model::Level;
+use crate::model::{Level, rows};
 
 pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 pub const SYNC_LABEL: &str = "security.openshift.io/scc.podSecurityLabelSync";
+const WARN: &str = "pod-security.kubernetes.io/warn";
+const AUDIT: &str = "pod-security.kubernetes.io/audit";
 const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
 const MCS: &str = "openshift.io/sa.scc.mcs";
 const GROUPS: &str = "openshift.io/sa.scc.supplemental-groups";
+pub(super) const ENFORCE_VERSION: &str = "pod-security.kubernetes.io/enforce-version";
+const RUN_LEVEL: &str = "openshift.io/run-level";
+const DISABLE_SCCS: &str = "security.openshift.io/disable-securitycontextconstraints";
 
 const WITHOUT_SCCS: [&str; 6] =
     ["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
@@ -70,13 +75,13 @@ impl Namespace {
 
     /// The minor version of Kubernetes that the enforced level is pinned to.
     pub fn enforced_version(&self) -> Option<u32> {
-        self.label("pod-security.kubernetes.io/enforce-version")?.strip_prefix("v1.")?.parse().ok()
+        self.label(ENFORCE_VERSION)?.strip_prefix("v1.")?.parse().ok()
     }
 
     pub fn skips_sccs(&self) -> bool {
         WITHOUT_SCCS.contains(&self.name.as_str())
-            || matches!(self.label("openshift.io/run-level"), Some("0" | "1"))
-            || self.label("security.openshift.io/disable-securitycontextconstraints") == Some("true")
+            || matches!(self.label(RUN_LEVEL), Some("0" | "1"))
+            || self.label(DISABLE_SCCS) == Some("true")
     }
 
     /// Whether the cluster has yet to choose its ranges. The allocator skips a namespace that has a UID range.
@@ -103,6 +108,48 @@ impl Namespace {
         merged.labels.extend(manifest.labels.clone());
         merged.annotations.extend(manifest.annotations.clone());
         merged
+    }
+
+    /// The labels and annotations that the store keeps. `From` reads them back.
+    pub fn to_row(&self, run_id: &str, cluster_name: &str, default_level: Option<Level>) -> rows::Namespace {
+        let label = |key: &str| self.labels.get(key).cloned();
+        let annotation = |key: &str| self.annotations.get(key).cloned();
+        rows::Namespace {
+            run_id: run_id.to_owned(),
+            cluster_name: cluster_name.to_owned(),
+            namespace: self.name.clone(),
+            enforce: label(ENFORCE),
+            enforce_version: label(ENFORCE_VERSION),
+            warn: label(WARN),
+            audit: label(AUDIT),
+            uid_range: annotation(UID_RANGE),
+            mcs: annotation(MCS),
+            supplemental_groups: annotation(GROUPS),
+            run_level: label(RUN_LEVEL),
+            disable_sccs: label(DISABLE_SCCS),
+            label_sync: label(SYNC_LABEL),
+            default_level: default_level.map(|level| level.to_string()),
+        }
+    }
+}
+
+/// A stored namespace, with the labels and annotations that the table keeps.
+impl From<&rows::Namespace> for Namespace {
+    fn from(row: &rows::Namespace) -> Self {
+        let filled = |all: &[(&str, &Option<String>)]| {
+            all.iter().filter_map(|&(key, value)| Some((key.to_owned(), value.clone()?))).collect()
+        };
+        let labels = [
+            (ENFORCE, &row.enforce),
+            (ENFORCE_VERSION, &row.enforce_version),
+            (WARN, &row.warn),
+            (AUDIT, &row.audit),
+            (RUN_LEVEL, &row.run_level),
+            (DISABLE_SCCS, &row.disable_sccs),
+            (SYNC_LABEL, &row.label_sync),
+        ];
+        let annotations = [(UID_RANGE, &row.uid_range), (MCS, &row.mcs), (GROUPS, &row.supplemental_groups)];
+        Self { name: row.namespace.clone(), labels: filled(&labels), annotations: filled(&annotations), live: true }
     }
 }
 

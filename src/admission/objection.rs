@@ -15,6 +15,8 @@ pub struct Objection {
     /// Completes "the pod …", as in "adds the capability NET_ADMIN".
     pub phrase: String,
     pub mend: Mend,
+    /// The pod leaves the field unset, so that an SCC could fill it in.
+    pub is_of_unset_field: bool,
 }
 
 /// An edit of the field at an objection's path.
@@ -38,13 +40,13 @@ impl Objection {
             path.extend([if slot.init { "initContainers" } else { "containers" }.to_owned(), slot.index.to_string()]);
         }
         path.extend(field.split('.').filter(|key| !key.is_empty()).map(str::to_owned));
-        Self { rule, path, slot, phrase: phrase.into(), mend }
+        Self { rule, path, slot, phrase: phrase.into(), mend, is_of_unset_field: false }
     }
 
     /// About an annotation, which is mended by removing it.
     pub fn at_annotation(key: &str, rule: Rule, phrase: impl Into<String>) -> Self {
         let path = ["metadata", "annotations", key].map(str::to_owned).into();
-        Self { rule, path, slot: None, phrase: phrase.into(), mend: Mend::Unset }
+        Self { rule, path, slot: None, phrase: phrase.into(), mend: Mend::Unset, is_of_unset_field: false }
     }
 
     /// About the pod as a whole.

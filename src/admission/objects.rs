@@ -105,6 +105,10 @@ impl Objects {
         accounts.entry(account.to_owned()).or_default().insert(scc.to_owned());
     }
 
+    pub fn namespaces(&self) -> impl Iterator<Item = &Namespace> {
+        self.namespaces.values()
+    }
+
     pub fn sccs(&self) -> impl Iterator<Item = &Scc> {
         self.sccs.values().map(Arc::as_ref)
     }

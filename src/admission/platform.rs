@@ -23,6 +23,15 @@ impl Platform {
     pub const OLDEST: Self = Self::OpenShift(4, 10);
     pub const NEWEST: Self = Self::OpenShift(5, 0);
 
+    /// The platform of a dump that may not name its release. Only OpenShift gives namespaces ranges of ids.
+    pub fn of_dump(release: Option<(u32, u32)>, has_ranges: bool) -> Self {
+        match release {
+            Some((major, minor)) => Self::OpenShift(major, minor),
+            None if has_ranges => Self::NEWEST,
+            None => Self::Kubernetes(Self::NEWEST.kubernetes()),
+        }
+    }
+
     pub fn is_modelled(self) -> bool {
         (23..=Self::NEWEST.kubernetes()).contains(&self.kubernetes())
     }

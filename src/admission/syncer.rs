@@ -1,7 +1,7 @@
 //! OpenShift's label syncer, which labels a namespace by the SCCs that its service accounts may use.
 
 use super::cluster::Cluster;
-use super::namespace::{Allocation, Namespace, SYNC_LABEL};
+use super::namespace::{Allocation, ENFORCE_VERSION, Namespace, SYNC_LABEL};
 use super::platform::Platform;
 use super::psa;
 use super::scc::{Provider, Scc};
@@ -19,6 +19,16 @@ pub fn manages(namespace: &Namespace) -> bool {
     let by_default = || !namespace.name.starts_with("openshift-");
     let opted = namespace.label(SYNC_LABEL).and_then(|choice| choice.parse().ok());
     opted.unwrap_or_else(by_default) && !is_system_namespace(&namespace.name)
+}
+
+/// Whether a live namespace's `enforce` label looks like the syncer's, which writes a version and all three modes alike.
+pub fn wrote_enforce(namespace: &Namespace) -> bool {
+    let level = namespace.level("enforce");
+    let has_version = namespace.label(ENFORCE_VERSION).is_some();
+    manages(namespace)
+        && has_version
+        && level.is_some()
+        && ["warn", "audit"].iter().all(|mode| namespace.level(mode) == level)
 }
 
 /// The `enforce` level that the syncer gives the namespace, if it gives one.

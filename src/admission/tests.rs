@@ -184,6 +184,18 @@ fn in_a_dump_only_a_refusal_that_no_grant_could_lift_is_certain() {
 }
 
 #[test]
+fn under_an_scc_that_the_dump_lacks_only_what_the_pod_sets_is_held_against_it() {
+    let judged = |spec| {
+        let mut objects = objects(&[namespace(json!({ENFORCE: "restricted"}))]);
+        objects.prove("shop", "default", "not-in-the-dump");
+        let judgement = judged(Settings { is_dump: true, ..on(4, 18) }, objects, spec);
+        (judgement.verdict, judgement.mechanism)
+    };
+    assert_eq!(judged(json!({"hostPID": true})), (Verdict::Refused, Some(Mechanism::Psa)));
+    assert_eq!(judged(json!({"securityContext": {"runAsUser": 999}})).0, Verdict::Unknown);
+}
+
+#[test]
 fn an_id_of_an_unseen_range_is_unknown_and_any_other_is_refused() {
     let verdict =
         |uid: i64| judged(on(4, 18), Objects::default(), json!({"securityContext": {"runAsUser": uid}})).verdict;

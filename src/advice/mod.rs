@@ -15,4 +15,4 @@ pub use checked::checked_fixes;
 pub use denial::{Conclusion, Question, Situation, advise};
 pub use edit::pin;
 pub use grant::{Grant, grant};
-pub use pod_change::{PodChange, change_pod};
+pub use pod_change::change_pod;

@@ -3,6 +3,7 @@
 //! `target` puts a cluster together from the input, `guess` fills in what nobody named, and `verdict` and `fix` put
 //! each workload to `admission` and `advice`. A workload with a mistake in it is never `admitted`.
 
+mod change;
 mod fix;
 mod guess;
 mod options;
@@ -14,9 +15,9 @@ pub mod version;
 
 use std::collections::BTreeSet;
 
+pub use change::change;
 pub use fix::{Fixes, Way};
 pub use options::Options;
-pub use policies::Policies;
 pub use row::Checked;
 use target::Target;
 

@@ -1,9 +1,11 @@
-//! The documentation that is written from the code: completions, the man page and the page of tables.
+//! The documentation that is written from the code: completions, the man page, and the pages of tables and checks.
 
 use anyhow::Result;
 
 use super::args::Common;
 use super::output::Destination;
+use crate::admission::psa;
+use crate::model::sorted_rules;
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -14,7 +16,7 @@ pub struct Completions {
     shell: clap_complete::Shell,
 }
 
-/// Print the man page, or the page that describes the tables
+/// Print the man page, or the page that describes the tables or the Pod Security checks
 #[derive(clap::Args)]
 #[command(
     alias = "man",
@@ -31,6 +33,8 @@ enum Page {
     Man,
     /// Every table and column, in Markdown
     Tables,
+    /// Every Pod Security check, in Markdown
+    Checks,
 }
 
 fn write(text: &[u8], common: &Common) -> Result<()> {
@@ -44,9 +48,28 @@ pub fn completions(args: &Completions, mut cli: clap::Command, common: &Common) 
 }
 
 pub fn manual(args: &Manual, cli: clap::Command, common: &Common) -> Result<()> {
-    if let Page::Tables = args.page {
-        return write(crate::query::catalog::markdown().as_bytes(), common);
-    }
+    let page = match args.page {
+        Page::Man => man_page(cli)?,
+        Page::Tables => crate::query::catalog::markdown(),
+        Page::Checks => checks_page(),
+    };
+    write(page.as_bytes(), common)
+}
+
+fn checks_page() -> String {
+    let row = |check: &psa::Check| {
+        let rules = sorted_rules(check.wordings.iter().map(|wording| wording.rule));
+        let rules: Vec<_> = rules.iter().map(|rule| format!("`{rule}`")).collect();
+        format!("| `{}` | {} | 1.{} | {} | {} |\n", check.id, check.level, check.since, check.refuses, rules.join(", "))
+    };
+    let head = "# Pod Security checks\n\n\
+        `denylens manual checks` writes this page. `restricted` has the checks of `baseline` too, and a namespace that pins\n\
+        its `enforce-version` has only those that existed in that version of Kubernetes.\n\n\
+        | Check | Level | Since | It refuses | Its `rule` |\n|---|---|---|---|---|\n";
+    head.to_owned() + &psa::CHECKS.iter().map(row).collect::<String>()
+}
+
+fn man_page(cli: clap::Command) -> Result<String> {
     let (cli, mut page) = (cli.disable_help_subcommand(true), Vec::new());
     let man = clap_mangen::Man::new(cli.clone());
     man.render_title(&mut page)?;
@@ -76,5 +99,5 @@ pub fn manual(args: &Manual, cli: clap::Command, common: &Common) -> Result<()> 
             .bytes(),
         );
     }
-    write(String::from_utf8(page)?.replace(" EXTRA\n", " EXAMPLES\n").as_bytes(), common)
+    Ok(String::from_utf8(page)?.replace(" EXTRA\n", " EXAMPLES\n"))
 }

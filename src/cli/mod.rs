@@ -10,6 +10,7 @@ mod exit;
 mod explain;
 mod finding;
 mod flakes;
+mod forecast;
 mod format;
 mod ingest;
 mod ingest_notes;
@@ -69,6 +70,7 @@ enum Command {
     Explain(explain::Args),
     Parse(parse::Args),
     Check(check::Args),
+    Forecast(forecast::Args),
     Regressions(regressions::Args),
     Diff(diff::Args),
     Flakes(flakes::Args),
@@ -125,6 +127,7 @@ async fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Regressions(args) => return regressions::run(args, &common).await,
         Command::Diff(args) => return diff::run(args, &common).await,
         Command::Check(args) => return check::run(&args, &common),
+        Command::Forecast(args) => return forecast::run(args, &common).await,
         Command::Report(args) => return report::run(args, &common).await,
         Command::Rank(args) => rank::run(args, &common).await?,
         Command::Explain(args) => explain::run(args, &common).await?,

@@ -183,7 +183,7 @@ fn describe(finding: &Finding, text: &mut Paragraphs) {
     text.field("Causes", &causes(finding).unwrap_or_default());
     text.field("Jobs", &wording::jobs(finding));
     text.field("Onset", &wording::onset(finding).unwrap_or_default());
-    text.field("Policy", &wording::policy(finding).unwrap_or_default());
+    text.field("Changed", &wording::differences(finding).unwrap_or_default());
     text.field("Suspects", &suspects(finding));
     text.field("Good run", finding.last_good_run.as_deref().unwrap_or_default());
     text.field("Bad run", finding.first_bad_run.as_deref().unwrap_or_default());

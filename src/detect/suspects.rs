@@ -89,6 +89,10 @@ pub struct Victim<'a> {
     pub platforms: BTreeSet<&'a str>,
     /// Three or more owners' blocking findings began with it.
     pub in_incident: bool,
+    /// Its template or its namespace's labels differ between the last good and the first bad run.
+    pub manifests_changed: bool,
+    /// So does the level that the cluster enforces where there is no label.
+    pub default_level_changed: bool,
 }
 
 /// The images whose commit differs. One that was only rebuilt is no change.
@@ -134,6 +138,7 @@ pub fn rank(victim: &Victim, changes: &[ImageChange], pull_requests: &[&PullRequ
             victim.owned_by(&images),
             changes.first().and_then(|(named, _)| named.clone()),
             victim.admitted_by(&images),
+            victim.changed_by(&images),
             victim.platform_of(&images),
         ];
         let (commits, reasons) = (changes.len(), reasons.into_iter().flatten());
@@ -206,6 +211,15 @@ impl Victim<'_> {
             true => (50, "admission machinery, and three or more owners broke together".to_owned()),
             false => (20, "admission machinery".to_owned()),
         })
+    }
+
+    /// What differs between the runs points at whoever ships it. In an incident the label syncer may have written labels.
+    fn changed_by(&self, images: &[&str]) -> Reason {
+        if self.default_level_changed && images.iter().any(|image| MACHINERY.contains(image)) {
+            return Some((30, "the cluster's default level changed".to_owned()));
+        }
+        let is_owners = self.manifests_changed && !self.in_incident && self.owned_by(images).is_some();
+        is_owners.then(|| (20, "the workload's template or namespace changed".to_owned()))
     }
 
     fn platform_of(&self, images: &[&str]) -> Reason {

@@ -62,7 +62,8 @@ impl Reading {
     fn covers(&self, address: &RunAddress, with: &[ArtifactKind]) -> bool {
         // A copy on disk may hold only some files of a kind, so only a fetch settles what the bucket has. The workloads
         // are the exception: they count as evidence only when all of their lists were read.
-        let is_all_there = |kind: ArtifactKind| self.has(kind) && (!address.is_remote() || kind == ArtifactKind::Workloads);
+        let is_all_there =
+            |kind: ArtifactKind| self.has(kind) && (!address.is_remote() || kind == ArtifactKind::Workloads);
         let is_settled = |kind: &ArtifactKind| self.was_fetched_with(*kind) || is_all_there(*kind);
         self.reader_version > READER_VERSION || self.reader_version == READER_VERSION && with.iter().all(is_settled)
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::admission_objects;
 use super::attempts::stored;
 use super::group::{DenialGroup, folded};
-use crate::model::EventFact;
 use crate::model::evidence::{Carrier, Cluster, KubeEvent, When};
-use crate::model::rows::{Condition, Event, Namespace, RunRows};
+use crate::model::rows::{Condition, Event, RunRows};
+use crate::model::{EventFact, Level};
 
 pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, groups: &[DenialGroup]) {
     let run_id = &rows.run.run_id;
@@ -24,17 +25,11 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, groups: &[
     let denied: HashSet<&str> = groups.iter().filter_map(|group| group.namespace).collect();
     let namespaces =
         cluster.namespaces.iter().filter(|(name, _)| denied.contains(name.as_str()) || folded(name, cluster).is_none());
-    rows.namespaces.extend(namespaces.map(|(name, state)| Namespace {
-        run_id: run_id.clone(),
-        cluster_name: cluster_name.to_owned(),
-        namespace: name.clone(),
-        enforce: state.pod_security("enforce").map(str::to_owned),
-        enforce_version: state.pod_security("enforce-version").map(str::to_owned),
-        warn: state.pod_security("warn").map(str::to_owned),
-        audit: state.pod_security("audit").map(str::to_owned),
-        uid_range: state.scc_range("uid-range").map(str::to_owned),
-        mcs: state.scc_range("mcs").map(str::to_owned),
-    }));
+    let default_level = cluster.enforcement_gate.map(|is_on| if is_on { Level::Restricted } else { Level::Privileged });
+    rows.namespaces
+        .extend(namespaces.map(|(name, state)| {
+            admission_objects::namespace(name, state).to_row(run_id, cluster_name, default_level)
+        }));
     rows.events.extend(events(cluster, groups).map(|event| Event {
         run_id: run_id.clone(),
         cluster_name: cluster_name.to_owned(),

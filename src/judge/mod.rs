@@ -12,6 +12,7 @@ mod context;
 #[cfg(test)]
 mod fixture;
 mod group;
+mod inventory;
 mod outcome;
 mod owner;
 mod run;
@@ -60,6 +61,7 @@ pub fn judge(origin: Origin, evidence: &Evidence) -> RunRows {
             breakage::add(&mut rows, name, parts, &objects, images);
         }
         context::add(&mut rows, name, cluster, &groups);
+        inventory::add(&mut rows, name, cluster, &objects);
     }
     rows
 }

@@ -14,10 +14,6 @@ pub struct TopWorkload {
 }
 
 impl TopWorkload {
-    pub fn object(&self) -> Option<ObjectRef> {
-        Some(ObjectRef::new(self.kind.as_ref()?, &self.name))
-    }
-
     pub fn is(&self, kind: ObjectKind) -> bool {
         self.kind.as_deref() == Some(kind.name())
     }

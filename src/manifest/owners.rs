@@ -96,7 +96,7 @@ fn top_owner<'a>(object: &'a Object, by_key: &HashMap<Key<'a>, &'a Object>) -> O
     }
     let next = |key: &Key<'a>| match by_key.get(key) {
         Some(owner) => controller(owner).filter(is_workload),
-        None => guess_owner(&key.kind, &key.name).map(|owner| Key {
+        None => guess_owner(ObjectKind::of(&key.kind, None)?, &key.name).map(|owner| Key {
             namespace: key.namespace,
             kind: owner.kind.to_string().into(),
             name: owner.name.to_string().into(),

@@ -193,7 +193,10 @@ mod tests {
         let cases = [
             ("{hostPID: true, hostPID: false}", "`hostPID` is given twice, first on line 1"),
             ("{hostPid: true}", "the pod's spec has no field `hostPid`; did you mean `hostPID`?"),
-            ("{securitycontxt: {a: b}}", "the pod's spec has no field `securitycontxt`; did you mean `securityContext`?"),
+            (
+                "{securitycontxt: {a: b}}",
+                "the pod's spec has no field `securitycontxt`; did you mean `securityContext`?",
+            ),
             ("{securityContext: {root: true}}", "the pod's securityContext has no field `root`"),
             (
                 "{securityContext: {privileged: true}}",
@@ -207,7 +210,10 @@ mod tests {
                 "{containers: [{CONTAINER, resources: {securityContext: {}}}]}",
                 "`securityContext` is inside `resources`; check its indentation",
             ),
-            ("{volumes: [{name: a, hostpath: {path: /}}]}", "a volume has no field `hostpath`; did you mean `hostPath`?"),
+            (
+                "{volumes: [{name: a, hostpath: {path: /}}]}",
+                "a volume has no field `hostpath`; did you mean `hostPath`?",
+            ),
             (
                 "{securityContext: {runAsUser: '1000'}}",
                 "`runAsUser` must be a whole number, not the text \"1000\"; remove the quotes",

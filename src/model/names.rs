@@ -17,18 +17,6 @@ const WORDS_LIKE_SUFFIXES: [&str; 14] = [
 /// A generated name's prefix is cut to this length before the suffix is added.
 pub const MAX_PREFIX_LEN: usize = 58;
 
-/// The kinds that create pods or other controllers.
-pub const CONTROLLER_KINDS: [&str; 8] = [
-    "ReplicaSet",
-    "Deployment",
-    "DaemonSet",
-    "StatefulSet",
-    "Job",
-    "CronJob",
-    "ReplicationController",
-    "DeploymentConfig",
-];
-
 /// The test namespaces, by base name, whose tests provoke denials on purpose.
 const INTENDED_BASES: [&str; 11] = [
     "scc",
@@ -43,23 +31,6 @@ const INTENDED_BASES: [&str; 11] = [
     "webhook",
     "validating-admission-policy",
 ];
-
-/// The kind that `oc` and the interval locators write as `replicaset` or `replicasets.apps`.
-pub fn known_kind(word: &str) -> Option<&'static str> {
-    let word = word.split('.').next()?;
-    let singular = word.strip_suffix('s').unwrap_or(word);
-    let others = ["Pod", "CatalogSource", "Build", "PodTemplate"];
-    CONTROLLER_KINDS.into_iter().chain(others).find(|kind| kind.eq_ignore_ascii_case(singular))
-}
-
-/// The kind of object that a component such as `replicaset-controller` or `daemon-set-controller` reports on.
-pub fn kind_of_source(source: &str) -> Option<&'static str> {
-    match source.trim().split(',').next()? {
-        "kubelet" | "default-scheduler" => Some("Pod"),
-        "replication-controller" => Some("ReplicationController"),
-        source => known_kind(&source.strip_suffix("-controller")?.replace('-', "")),
-    }
-}
 
 fn made_of(text: &str, alphabet: &[u8]) -> bool {
     text.bytes().all(|byte| alphabet.contains(&byte))

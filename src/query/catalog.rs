@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use crate::model::record::{Column, Type};
 use crate::schema::{TABLES, Table};
 
-/// Each may use those before it. A file's first line describes its view.
-pub(super) const SQL_VIEWS: [(&str, &str); 2] = [
-    ("run_breakages", include_str!("../../queries/views/run_breakages.sql")),
-    ("run_denials", include_str!("../../queries/views/run_denials.sql")),
+/// Each view's name, first table and SQL, whose first line describes it. Each may use those before it.
+pub(super) const SQL_VIEWS: [(&str, &str, &str); 3] = [
+    ("run_breakages", "breakages", include_str!("../../queries/views/run_breakages.sql")),
+    ("run_denials", "denials", include_str!("../../queries/views/run_denials.sql")),
+    ("latest_runs", "runs", include_str!("../../queries/views/latest_runs.sql")),
 ];
 
 const COUNTED_RUN_COLUMNS: [Column; 3] = [
@@ -65,8 +66,8 @@ pub fn relations() -> &'static [Relation] {
             ),
         ];
         // A joined view has all of its first table's columns, and those of the others that its SQL names.
-        let joined = SQL_VIEWS.into_iter().map(|(name, sql)| {
-            let first = columns_of(name.trim_start_matches("run_"));
+        let joined = SQL_VIEWS.into_iter().map(|(name, first, sql)| {
+            let first = columns_of(first);
             let selected = sql
                 .split("FROM")
                 .next()
@@ -90,7 +91,7 @@ pub fn relations() -> &'static [Relation] {
 
 /// The page of the manual that lists every table and column.
 pub fn markdown() -> String {
-    let mut page = "# Tables\n\n<!-- Written by `denylens manual tables`. Edit the doc comments in src/model/rows.rs instead. -->\n\n\
+    let mut page = "# Tables\n\n<!-- Written by `denylens manual tables`. Edit the doc comments in src/model/rows/ instead. -->\n\n\
         Times are UTC, ids are text, and what is not known is NULL. A list may be empty, but is never NULL.\n\
         Join `denials` and `explanations` to `breakages` on `(run_id, breakage_id)`, and `violations` to `denials` on `(run_id, denial_id)`.\n"
         .to_owned();

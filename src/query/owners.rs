@@ -30,7 +30,8 @@ impl Owners {
             .context("each [[owner]] needs `namespace` and `operator`, and may have `workload`, `repo` and `component`")
     }
 
-    pub(super) fn apply(&self, mut breakages: DataFrame) -> Result<DataFrame> {
+    /// Overwrites those of the owner's columns that the table has.
+    pub(super) fn apply(&self, mut table: DataFrame) -> Result<DataFrame> {
         type Pick = fn(&Owner) -> Option<&str>;
         let columns: [(&str, Pick); 4] = [
             ("operator", |owner| Some(&owner.operator)),
@@ -38,16 +39,17 @@ impl Owners {
             ("repo", |owner| owner.repo.as_deref()),
             ("component", |owner| owner.component.as_deref()),
         ];
-        let Some((first, others)) = self.owner.split_first() else { return Ok(breakages) };
-        for (column, value) in columns {
+        let Some((first, others)) = self.owner.split_first() else { return Ok(table) };
+        let schema = table.schema().clone();
+        for (column, value) in columns.into_iter().filter(|(name, _)| schema.has_column_with_unqualified_name(name)) {
             let value = |owner| value(owner).map_or(ident(column), lit);
             let mut choice = when(first.test(), value(first));
             for owner in others {
                 choice = choice.when(owner.test(), value(owner));
             }
-            breakages = breakages.with_column(column, choice.otherwise(ident(column))?)?;
+            table = table.with_column(column, choice.otherwise(ident(column))?)?;
         }
-        Ok(breakages)
+        Ok(table)
     }
 }
 

@@ -6,6 +6,9 @@ use datafusion::prelude::{Expr, ident, lit};
 use super::filters::{all_of, among, matches_glob, moment, one_of};
 use crate::model::{JobType, Mechanism, Mode, Time};
 
+/// It stands for no operator, as it does in a ranking.
+const NO_OPERATOR: &str = "unattributed";
+
 /// An empty list selects everything.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -42,6 +45,14 @@ impl Selection {
         Self { namespaces: Vec::new(), operators: Vec::new(), ..self.clone() }
     }
 
+    /// What `--namespace` and `--operator` say of something that is in no table.
+    pub fn has_owner(&self, namespace: &str, operator: Option<&str>) -> bool {
+        let fits = |glob: &String| glob::Pattern::new(&glob.to_lowercase()).is_ok_and(|glob| glob.matches(namespace));
+        let is_named = |name: &String| name.eq_ignore_ascii_case(operator.unwrap_or(NO_OPERATOR));
+        (self.namespaces.is_empty() || self.namespaces.iter().any(fits))
+            && (self.operators.is_empty() || self.operators.iter().any(is_named))
+    }
+
     /// Whether it picks a stretch of time, and so a stretch of run ids.
     pub(super) fn is_window(&self) -> bool {
         self.since.is_some() || self.until.is_some() || !self.payloads.is_empty() || !self.runs.is_empty()
@@ -71,10 +82,9 @@ impl Selection {
         self.namespaces.iter().map(|glob| matches_glob(namespace(), &glob.to_lowercase())).reduce(Expr::or)
     }
 
-    /// `unattributed` stands for no operator, as it does in a ranking.
     pub(super) fn operator_filter(&self) -> Option<Expr> {
         let names: Vec<_> = self.operators.iter().map(|name| lit(name.to_lowercase())).collect();
-        let operator = lower(coalesce(vec![ident("operator"), lit("unattributed")]));
+        let operator = lower(coalesce(vec![ident("operator"), lit(NO_OPERATOR)]));
         (!names.is_empty()).then(|| operator.in_list(names, false))
     }
 

@@ -94,7 +94,7 @@ impl Session {
         }
         define("counted_breakages", filtered(tables.frame("breakages")?, selection.counted_filter())?)?;
         define("counted_runs", counted_runs(tables.frame("runs")?, selection)?)?;
-        for (name, sql) in SQL_VIEWS {
+        for (name, _, sql) in SQL_VIEWS {
             define(name, context.sql(sql).await?)?;
         }
         Ok(View { session: self.clone(), context })
@@ -169,6 +169,7 @@ impl SelectedTables<'_> {
         let has_column = |name| table.columns.iter().any(|column| column.name == name);
         match name {
             "breakages" => filtered(self.session.owners.apply(frame)?, all_of([kind, namespace, operator])),
+            "workloads" => filtered(self.session.owners.apply(frame)?, all_of([namespace, operator])),
             "explanations" => of_breakages(frame),
             "denials" => of_breakages(filtered(frame, kind)?),
             "violations" if is_of_owner || kind.is_some() => {

@@ -1,10 +1,12 @@
 //! Turns what `detect` found into findings, with what the store has about their runs and payloads.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result};
 
-use super::details::{Details, RunDetail};
+use super::around_onset::{AroundOnsets, Comparison};
+use super::details::Details;
+use super::differences::Difference;
 use super::draft::Draft;
 use super::explain::{self, Explained};
 use super::finding::{Finding, finding_id};
@@ -13,13 +15,11 @@ use super::stream::Judged;
 use super::waivers::Waivers;
 use crate::detect::suspects::{self, Suspect, Victim};
 use crate::detect::{Change, Measure, Onset, Status, Verdict};
-use crate::model::payload;
+use crate::model::{Cause, Mechanism, payload, rows};
 use crate::query::{View, one_of};
 
 /// So many owners' blocking findings with one onset are one incident.
 const INCIDENT_OWNERS: usize = 3;
-const POLICIES: &str = "SELECT run_id, cluster_name, namespace, \
-    coalesce(enforce || ':' || coalesce(enforce_version, 'latest'), 'no label') FROM namespaces";
 
 /// The findings of the judged payloads, gravest first. `view` and `details` hold their runs.
 pub async fn describe(
@@ -53,8 +53,7 @@ pub async fn describe(
 /// What the store has about the drafts' runs and payloads.
 struct Background {
     examples: Vec<Explained>,
-    /// The Pod Security labels, by run, cluster and namespace.
-    policies: HashMap<(String, String, String), String>,
+    around_onsets: AroundOnsets,
     payloads_with_images: HashSet<String>,
     payload_changes: PayloadChanges,
 }
@@ -64,19 +63,17 @@ impl Background {
         let example_runs = BTreeSet::from_iter(drafts.iter().map(|draft| &draft.example.run_id));
         let signatures = BTreeSet::from_iter(drafts.iter().map(|draft| draft.signature));
         let of_examples = one_of("run_id", example_runs).and(one_of("signature", signatures));
-        let ends = drafts.iter().flat_map(|draft| [draft.first_bad, draft.last_good]).flatten();
-        let of_ends = one_of("run_id", BTreeSet::from_iter(ends.map(|run| &run.run_id)));
-        let around_onsets = drafts.iter().flat_map(Draft::payloads_around_onset).flatten().collect();
-        let (examples, policies, payloads_with_images) = futures::try_join!(
+        let payloads = drafts.iter().flat_map(Draft::payloads_around_onset).flatten().collect();
+        let (examples, payloads_with_images) = futures::try_join!(
             view.rows_where(explain::SQL, of_examples),
-            view.rows_where::<(String, String, String, String)>(POLICIES, of_ends),
-            PayloadChanges::with_images(view, &around_onsets),
+            PayloadChanges::with_images(view, &payloads),
         )?;
         let pairs = drafts.iter().filter_map(|draft| draft.compared_payloads(&payloads_with_images)).collect();
-        let policies =
-            policies.into_iter().map(|(run, cluster, namespace, policy)| ((run, cluster, namespace), policy));
-        let payload_changes = PayloadChanges::load(view, &pairs).await?;
-        Ok(Self { examples, policies: policies.collect(), payloads_with_images, payload_changes })
+        let (payload_changes, around_onsets) = futures::try_join!(
+            PayloadChanges::load(view, &pairs),
+            AroundOnsets::load(view.session(), drafts, &examples),
+        )?;
+        Ok(Self { examples, around_onsets, payloads_with_images, payload_changes })
     }
 
     fn example(&self, draft: &Draft) -> Option<&Explained> {
@@ -88,7 +85,13 @@ impl Background {
     }
 
     /// `None` if the images of a good and a bad payload are not both stored.
-    fn suspects(&self, draft: &Draft, example: &Explained, in_incident: bool) -> Option<Vec<Suspect>> {
+    fn suspects(
+        &self,
+        draft: &Draft,
+        example: &Explained,
+        in_incident: bool,
+        changes: &[Difference],
+    ) -> Option<Vec<Suspect>> {
         let pair = draft.compared_payloads(&self.payloads_with_images)?;
         let victim = Victim {
             namespace: example.namespace.as_deref().unwrap_or_default(),
@@ -98,16 +101,30 @@ impl Background {
             rules: &example.rules,
             platforms: draft.hit_runs.iter().filter_map(|run| run.platform.as_deref()).collect(),
             in_incident,
+            manifests_changed: changes.iter().any(Difference::is_of_owner),
+            default_level_changed: changes.iter().any(Difference::is_of_cluster),
         };
         Some(suspects::rank(&victim, &self.payload_changes.images(&pair), &self.payload_changes.pull_requests(&pair)))
     }
+}
 
-    /// The namespace's Pod Security labels in the last good and in the first bad run.
-    fn policies(&self, draft: &Draft, example: &Explained) -> Option<(&String, &String)> {
-        let policy = |run: Option<&RunDetail>| {
-            self.policies.get(&(run?.run_id.clone(), example.cluster_name.clone(), example.namespace.clone()?))
-        };
-        policy(draft.last_good).zip(policy(draft.first_bad))
+/// The namespace's `enforce` labels, as Pod Security's messages write them.
+fn policy(namespace: &rows::Namespace) -> String {
+    let version = namespace.enforce_version.as_deref().unwrap_or("latest");
+    namespace.enforce.as_ref().map_or("no label".to_owned(), |level| format!("{level}:{version}"))
+}
+
+/// One run cannot show that a template was there before its namespace's label. Two runs can.
+fn sharper_cause(cause: Option<Cause>, example: &Explained, comparison: &Comparison) -> Option<Cause> {
+    let differences = || comparison.differences.iter();
+    let is_label_alone = comparison.template_run.is_some()
+        && differences().any(Difference::tightens_namespace)
+        && !differences().any(Difference::is_of_template);
+    let is_vague = matches!(cause, None | Some(Cause::Other | Cause::ExceedsLevel | Cause::MissingSecurityContext));
+    if is_label_alone && is_vague && example.mechanism == Mechanism::Psa {
+        Some(Cause::TightenedBeforeWorkload)
+    } else {
+        cause
     }
 }
 
@@ -145,8 +162,9 @@ fn finding(
 ) -> Finding {
     let (Draft { judged, detected, signature, .. }, onset) = (draft, draft.detected.onset.as_ref());
     let payload_at = |step: Option<usize>| draft.payload_at(step?);
-    let suspects = background.suspects(draft, example, in_incident);
-    let policies = background.policies(draft, example);
+    let comparison = background.around_onsets.compare(draft, example);
+    let suspects = background.suspects(draft, example, in_incident, &comparison.differences);
+    let policies = comparison.namespaces.as_ref().map(|[before, after]| (policy(before), policy(after)));
     let [opened_at, judged_at] = [detected.opened, judged.step].map(|step| draft.history().steps[step].time);
     let opened = Some(detected.opened).filter(|_| detected.verdict != Verdict::Gone);
     let covering = waivers.covering(signature, opened_at, detected.returned);
@@ -180,7 +198,7 @@ fn finding(
         onset_to: payload_at(onset.map(|onset| *onset.range.end())),
         last_good_run: draft.last_good.and_then(|run| run.url.clone()),
         first_bad_run: draft.first_bad.and_then(|run| run.url.clone()),
-        policy_changed: policies.map(|(before, after)| before != after),
+        policy_changed: policies.as_ref().map(|(before, after)| before != after),
         policy_change: policies
             .filter(|(before, after)| before != after)
             .map(|(before, after)| format!("{before} → {after}")),
@@ -188,7 +206,7 @@ fn finding(
         in_blocking_job: draft.hit_runs.iter().any(|run| run.blocking),
         clean_runs: detected.recovery.map(|recovery| recovery.clean_runs.into()),
         clean_runs_needed: detected.recovery.map(|recovery| recovery.runs_needed.into()),
-        cause: draft.cause,
+        cause: sharper_cause(draft.cause, example, &comparison),
         summary: example.summary.clone(),
         message: example.message.clone(),
         example_run: example.run_id.clone(),
@@ -212,5 +230,7 @@ fn finding(
         example_url: draft.example.url.clone(),
         last_good_run_id: draft.last_good.map(|run| run.run_id.clone()),
         first_bad_run_id: draft.first_bad.map(|run| run.run_id.clone()),
+        changes: comparison.differences,
+        template_run_id: comparison.template_run,
     }
 }

@@ -1,5 +1,6 @@
 //! A regression with all that a release lead needs beside it: its age, links, owner, cause, fix and suspects.
 
+use super::differences::Difference;
 use crate::detect::suspects::Suspect;
 use crate::detect::{Change, Status, Verdict};
 use crate::model::record::record;
@@ -120,6 +121,10 @@ record! {
         last_good_run_id: Option<String>,
         /// The id of `first_bad_run`.
         first_bad_run_id: Option<String>,
+        /// What differs in its template, SCC and namespace between the last good and the first bad run.
+        changes: Vec<Difference>,
+        /// The good run whose template was compared, which may be an earlier one of its job. NULL if none was.
+        template_run_id: Option<String>,
     }
 
     /// A job in which a finding has a hit.

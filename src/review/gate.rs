@@ -83,11 +83,6 @@ impl<'a> Review<'a> {
         Ok(Self { judged, findings, fixed, unused_waivers: Vec::new(), details })
     }
 
-    /// The findings that have a `change`, open or fixed.
-    pub fn changes(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().chain(&self.fixed).filter(|finding| finding.change.is_some())
-    }
-
     /// The finding with this id, open or fixed.
     pub fn find(&self, id: &str) -> Option<&Finding> {
         self.findings.iter().chain(&self.fixed).find(|finding| finding.id.eq_ignore_ascii_case(id))

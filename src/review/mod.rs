@@ -1,15 +1,18 @@
 //! The answers that take more than one query: counts from SQL go through `detect`, and come back with their runs,
 //! suspects and explanations.
 
+mod around_onset;
 pub mod baselines;
 mod counts;
 mod describe;
 mod details;
 pub mod diff;
+mod differences;
 mod draft;
 pub mod explain;
 mod finding;
 pub mod flakes;
+pub mod forecast;
 mod gate;
 pub mod lookup;
 mod payload_changes;
@@ -20,7 +23,8 @@ pub mod waive;
 pub mod waivers;
 
 pub use details::{Details, RunDetail};
-pub use finding::{AffectedJob, Finding, finding_id};
+pub use differences::Difference;
+pub use finding::{AffectedJob, Finding};
 pub use gate::{Gate, Review};
 pub use stream::Judged;
 pub use streams::Streams;

@@ -49,7 +49,9 @@ fn every_example_holds() {
         // The README makes its own store, as its reader does.
         let denylens =
             if name == "README.md" { Denylens::new() } else { Denylens::with_sample() }.with("COLUMNS", "100");
-        denylens.shell(&format!("ln -s '{}' sample-data", sample(""))).expect(0);
+        denylens
+            .shell(&format!("ln -s '{}' '{}' .", project("sample-data").display(), project("examples").display()))
+            .expect(0);
         for (_, [language, text]) in block.captures_iter(&page).map(|found| found.extract()) {
             match language {
                 "console" => run_transcript(&denylens, text),
@@ -81,9 +83,11 @@ fn every_link_leads_to_a_file() {
 }
 
 #[test]
-fn the_page_of_tables_is_current() {
-    let page = fs::read_to_string(project("docs/tables.md")).unwrap();
-    assert!(page == Denylens::new().ok(&["manual", "tables"]), "run `denylens manual tables --output docs/tables.md`");
+fn the_generated_pages_are_current() {
+    for name in ["tables", "checks"] {
+        let page = fs::read_to_string(project(&format!("docs/{name}.md"))).unwrap();
+        assert!(page == Denylens::new().ok(&["manual", name]), "run `denylens manual {name} --output docs/{name}.md`");
+    }
 }
 
 #[test]

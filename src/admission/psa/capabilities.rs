@@ -86,6 +86,6 @@ fn find_restricted(pod: &Pod, version: Version) -> Vec<Objection> {
     let keeping = pod
         .containers()
         .filter(|(_, container)| !container.security_context.capabilities.drop.iter().any(|name| name == "ALL"));
-    let not_dropped = keeping.map(|(slot, _)| NOT_DROPPED.at(Some(slot), "does not drop all capabilities"));
+    let not_dropped = keeping.map(|(slot, _)| NOT_DROPPED.unset_at(Some(slot), "does not drop all capabilities"));
     not_dropped.chain(added(pod, |name| name == "NET_BIND_SERVICE")).collect()
 }

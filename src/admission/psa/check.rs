@@ -19,7 +19,8 @@ pub struct Check {
     pub refuses: &'static str,
     pub wordings: &'static [Wording],
     pub find: fn(&Pod, Version) -> Vec<Objection>,
-    /// The spec of a pod that fails it.
+    /// The spec of a pod that fails it, for the tests.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub example: &'static str,
 }
 
@@ -103,5 +104,10 @@ impl Wording {
             value => Mend::Set(value),
         };
         Objection::at(slot, self.field, self.rule, phrase, mend)
+    }
+
+    /// The same, where the pod fails only by leaving the field unset.
+    pub fn unset_at(&self, slot: Option<Slot>, phrase: &str) -> Objection {
+        Objection { is_of_unset_field: true, ..self.at(slot, phrase) }
     }
 }

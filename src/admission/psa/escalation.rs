@@ -30,7 +30,7 @@ fn find(pod: &Pod, version: Version) -> Vec<Objection> {
         containers.filter_map(|(slot, container)| match container.security_context.allow_privilege_escalation {
             Some(false) => None,
             Some(true) => Some(ALLOWED.at(Some(slot), "allows privilege escalation")),
-            None => Some(ALLOWED.at(Some(slot), "does not set allowPrivilegeEscalation to false")),
+            None => Some(ALLOWED.unset_at(Some(slot), "does not set allowPrivilegeEscalation to false")),
         });
     found.collect()
 }

@@ -41,7 +41,7 @@ fn find_promise(pod: &Pod, version: Version) -> Vec<Objection> {
     let mut found: Vec<_> = denying.map(|(slot, _)| NOT_PROMISED.at(slot, "sets runAsNonRoot to false")).collect();
     let is_unsaid = pod.spec.security_context.run_as_non_root.is_none()
         && pod.containers().any(|(_, container)| container.security_context.run_as_non_root.is_none());
-    found.extend(is_unsaid.then(|| NOT_PROMISED.at(None, "does not set runAsNonRoot to true")));
+    found.extend(is_unsaid.then(|| NOT_PROMISED.unset_at(None, "does not set runAsNonRoot to true")));
     found
 }
 

@@ -65,6 +65,6 @@ fn find_restricted(pod: &Pod, version: Version) -> Vec<Objection> {
     let mut found = unconfined(pod);
     let lacks_one = pod.spec.security_context.seccomp_profile.is_none()
         && pod.containers().any(|(_, container)| container.security_context.seccomp_profile.is_none());
-    found.extend(lacks_one.then(|| UNSET.at(None, "sets no seccomp profile")));
+    found.extend(lacks_one.then(|| UNSET.unset_at(None, "sets no seccomp profile")));
     found
 }

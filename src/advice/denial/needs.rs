@@ -4,7 +4,7 @@ use super::replay::Replay;
 use super::situation::Situation;
 use crate::admission::scc::LEAST_POWER_FIRST;
 use crate::admission::{self, Cluster, Namespace, Objects, Settings, Workload};
-use crate::model::pod::{Container, Named, Pod, Port, Profile, SeLinuxOptions, Volume};
+use crate::model::pod::{Container, Pod, Port, Profile, SeLinuxOptions, Sysctl, Volume};
 use crate::model::{Level, Mechanism, Problem, Rule, Violation};
 
 /// What is not exact is a lower bound: a message shows only what was objected to.
@@ -121,7 +121,7 @@ fn ask_for(violation: &Violation, pod: &mut Pod) {
         Rule::Seccomp if violation.problem == Problem::Value => {
             context.seccomp_profile = Some(seccomp_profile(values.first().map_or("Unconfined", String::as_str)));
         }
-        Rule::Sysctls => spec.security_context.sysctls.extend(values.iter().map(|name| Named { name: name.clone() })),
+        Rule::Sysctls => spec.security_context.sysctls.extend(values.iter().map(|name| Sysctl { name: name.clone(), ..Sysctl::default() })),
         _ => return,
     }
     spec.containers.push(container);

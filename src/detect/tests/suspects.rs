@@ -43,3 +43,12 @@ fn pull_requests_and_platforms_add_and_take_points() {
     let found = ranked(&victim, &["cli", "aws-dns", "gcp-dns"], &Vec::from_iter(&changes));
     assert_eq!(found, [("o/aws-dns".into(), 50), ("o/cli".into(), 20)]);
 }
+
+#[test]
+fn what_changed_between_the_runs_points_at_whoever_ships_it() {
+    let images = ["coredns", "cluster-config-api"];
+    let of_owner = ranked(&Victim { manifests_changed: true, ..dns() }, &images, &[]);
+    assert_eq!(of_owner, [("o/coredns".into(), 60), ("o/cluster-config-api".into(), 20)]);
+    let of_cluster = ranked(&Victim { default_level_changed: true, ..dns() }, &images, &[]);
+    assert_eq!(of_cluster, [("o/cluster-config-api".into(), 50), ("o/coredns".into(), 40)]);
+}

@@ -1,7 +1,7 @@
 //! The rows that say how a cluster stood when its dump was taken.
 
-use crate::model::Time;
 use crate::model::record::record;
+use crate::model::{Level, Time};
 
 record! {
     /// One condition of the ClusterVersion or of a ClusterOperator, as the dump found it.
@@ -74,5 +74,55 @@ record! {
         uid_range: Option<String>,
         /// The annotation `openshift.io/sa.scc.mcs`.
         mcs: Option<String>,
+        /// The annotation `openshift.io/sa.scc.supplemental-groups`.
+        supplemental_groups: Option<String>,
+        /// The label `openshift.io/run-level`. SCC admission skips `0` and `1`.
+        run_level: Option<String>,
+        /// The label `security.openshift.io/disable-securitycontextconstraints`.
+        disable_sccs: Option<String>,
+        /// The label `security.openshift.io/scc.podSecurityLabelSync`.
+        label_sync: Option<String>,
+        /// What the cluster enforces where `enforce` is NULL, if its feature gates were read.
+        default_level: Option<String>,
+    }
+
+    /// One top-level workload outside generated namespaces, refused or not. Only runs with `workloads` in `evidence` have all.
+    Workload {
+        /// The run.
+        run_id: String,
+        /// The cluster.
+        cluster_name: String,
+        /// The namespace.
+        namespace: String,
+        /// `Deployment`, `DaemonSet`, `CronJob`, `Pod` and so on.
+        workload_kind: String,
+        /// Its name, without generated suffixes. A static pod's is without its node.
+        workload: String,
+        /// The ClusterOperator or OLM package that owns it.
+        operator: Option<String>,
+        /// The service account of its pods.
+        service_account: Option<String>,
+        /// The SCC that its newest pod ran under. NULL if it has no pod, or SCC admission skips it.
+        scc: Option<String>,
+        /// The annotation `openshift.io/required-scc` of its template.
+        required_scc: Option<String>,
+        /// The strictest Pod Security level that admits its pod, as its SCC leaves it.
+        least_level: Option<Level>,
+        /// The least powerful default SCC that admits its pod.
+        least_scc: Option<String>,
+        /// The fields of its template that admission reads, as JSON. It never holds environment values or arguments.
+        spec: Option<String>,
+    }
+
+    /// One SCC of a run's dump that differs from its release's defaults.
+    Scc {
+        /// The run.
+        run_id: String,
+        /// The cluster.
+        cluster_name: String,
+        /// The SCC's name.
+        scc: String,
+        /// Its fields, as JSON.
+        spec: String,
     }
 }

@@ -24,6 +24,8 @@ crate::model::table::tables! {
         conditions: [Condition] in Runs,
         events: [Event] in Runs,
         namespaces: [Namespace] in Runs,
+        workloads: [Workload] in Runs,
+        sccs: [Scc] in Runs,
         artifacts: [Artifact] in Runs,
         /// The images of the run's payload. They belong to the payload, so they are stored apart from the run.
         images: [Image] in Images,

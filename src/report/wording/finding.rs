@@ -6,10 +6,11 @@ use super::phrases::{capitalized, count, short_job, short_payload, some_of, web_
 use crate::detect::suspects::Suspect;
 use crate::detect::{Status, Verdict};
 use crate::model::plain_words;
-use crate::review::{AffectedJob, Finding};
+use crate::review::{AffectedJob, Difference, Finding};
 
 pub const SHOWN_SUSPECTS: usize = 3;
 pub const SHOWN_PULL_REQUESTS: usize = 3;
+const SHOWN_DIFFERENCES: usize = 8;
 const SHORT_COMMIT_LEN: usize = 9;
 
 /// `namespace/workload`
@@ -158,16 +159,18 @@ pub fn onset(finding: &Finding) -> Option<String> {
     Some(text)
 }
 
-pub fn policy(finding: &Finding) -> Option<String> {
-    Some(match (&finding.policy_change, finding.policy_changed?) {
-        (Some(change), _) => format!("the namespace's enforce label changed: {change}"),
-        (None, _) => "the namespace's enforce label did not change".to_owned(),
-    })
-}
-
-/// What differs between the last good and the first bad run.
-fn differences(finding: &Finding) -> Option<String> {
-    policy(finding)
+/// What differs between the last good and the first bad run, as far as both were read.
+pub fn differences(finding: &Finding) -> Option<String> {
+    let mut parts: Vec<_> = finding.changes.iter().take(SHOWN_DIFFERENCES).map(Difference::to_string).collect();
+    let others = finding.changes.len() - parts.len();
+    parts.extend((others > 0).then(|| format!("{others} more, which `--format json` lists")));
+    let has_same_template =
+        finding.template_run_id.is_some() && !finding.changes.iter().any(Difference::is_of_template);
+    parts.extend(has_same_template.then(|| "the template did not change".to_owned()));
+    parts.extend(
+        (finding.policy_changed == Some(false)).then(|| "the namespace's enforce label did not change".to_owned()),
+    );
+    (!parts.is_empty()).then(|| parts.join("; "))
 }
 
 /// The causes beside that of most runs.

@@ -1,0 +1,66 @@
+//! The rows of every workload, refused or not, and of the SCCs that are the cluster's own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{admission_objects, owner};
+use crate::admission::{self, Objects, Platform, Settings};
+use crate::model::evidence::Cluster;
+use crate::model::names::stable_name;
+use crate::model::payload;
+use crate::model::pod::Pod;
+use crate::model::rows::{RunRows, Scc, Workload};
+
+/// `objects` are the cluster's SCCs and RBAC.
+pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &Arc<Objects>) {
+    let (run_id, release) = (&rows.run.run_id, rows.run.release.as_deref().and_then(payload::release));
+    let has_ranges = cluster.namespaces.values().any(|state| !state.annotations.is_empty());
+    let platform = Platform::of_dump(release, has_ranges);
+    let mut namespaces = Objects::default();
+    for (name, state) in &cluster.namespaces {
+        namespaces.add_namespace(admission_objects::namespace(name, state));
+    }
+    let settings = Settings { platform, is_dump: true, ..Settings::default() };
+    let engine = admission::Cluster::new(settings, objects.clone()).with(namespaces);
+
+    // Names that differ only in what is generated are one workload.
+    let by_stable_name = cluster.top_workloads.iter().map(|(key, workload)| {
+        ((key.namespace.as_str(), key.object.kind.as_str(), stable_name(&key.object.name)), workload)
+    });
+    for ((namespace, kind, name), workload) in BTreeMap::from_iter(by_stable_name) {
+        let pod = &workload.template;
+        let needs = admission::needs(
+            &engine,
+            admission::Workload { namespace, kind, name: &name, pod },
+            workload.scc.as_deref(),
+        );
+        rows.workloads.push(Workload {
+            run_id: run_id.clone(),
+            cluster_name: cluster_name.to_owned(),
+            namespace: namespace.to_owned(),
+            workload_kind: kind.to_owned(),
+            operator: owner::operator_of(cluster, namespace, &name, [&workload.labels]).map(|operator| operator.name),
+            workload: name.into_owned(),
+            service_account: Some(pod.service_account().to_owned()),
+            scc: workload.scc.clone(),
+            required_scc: pod.required_scc().map(str::to_owned),
+            least_level: needs.level,
+            least_scc: needs.scc,
+            spec: serde_json::to_string(&lasting_part(pod)).ok(),
+        });
+    }
+
+    let defaults = admission::scc::defaults(platform);
+    rows.sccs.extend(objects.sccs().filter(|scc| !defaults.contains(scc)).filter_map(|scc| {
+        let spec = serde_json::to_string(scc).ok()?;
+        Some(Scc { run_id: run_id.clone(), cluster_name: cluster_name.to_owned(), scc: scc.name.clone(), spec })
+    }));
+}
+
+/// The pod without what differs from run to run and means nothing to admission: its images, and its token's volume.
+fn lasting_part(pod: &Pod) -> Pod {
+    let mut pod = pod.clone();
+    pod.spec.containers_mut().for_each(|container| container.image = None);
+    pod.spec.volumes.retain(|volume| !(volume.is_token && volume.name.starts_with("kube-api-access-")));
+    pod
+}
