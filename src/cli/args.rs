@@ -13,7 +13,7 @@ use strum::VariantNames;
 
 use super::format::Format;
 use super::terminal::tell;
-use crate::model::{JobType, Mechanism, Mode, Time};
+use crate::model::{JobType, Mechanism, Mode, Time, Word};
 use crate::query::owners::Owners;
 use crate::query::{Selection, Session, Settings, View};
 use crate::report::wording;
@@ -164,7 +164,7 @@ impl Reading {
     }
 
     /// A session, and the selection narrowed to merged code by default. It says what that leaves out.
-    pub async fn open_merged(&self, store: &Store) -> Result<(Session, Selection, Vec<(JobType, i64)>)> {
+    pub async fn open_merged(&self, store: &Store) -> Result<(Session, Selection, Vec<(Word<JobType>, i64)>)> {
         let (session, mut selection) = (Session::open(store, &self.settings()?).await?, self.selection()?);
         let left_out = session.default_job_types(&mut selection).await?;
         if let Some(note) = wording::left_out(left_out.clone()) {

@@ -30,7 +30,7 @@ fn assert_says(found: &Explanation, wanted: &[&str], unwanted: &[&str]) {
 fn a_template_that_explains_the_message_gives_checked_fixes_and_exact_needs() {
     let found = explained(refused(NEEDS_GRANT).template(ON_HOST).openshift(None).release("4.18.3"));
     assert_eq!(needs(&found), (Some(Level::Privileged), true, Some("hostnetwork-v2"), true));
-    assert_says(&found, &[r#""hostNetwork":null"#, "add-scc-to-user hostnetwork-v2 -z default"], &["unchecked"]);
+    assert_says(&found, &[r#""hostNetwork":false"#, "add-scc-to-user hostnetwork-v2 -z default"], &["unchecked"]);
     assert!(found.fix.find("oc patch") < found.fix.find("add-scc-to-user"), "the least power comes first");
 }
 

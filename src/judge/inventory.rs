@@ -7,9 +7,9 @@ use super::{admission_objects, owner};
 use crate::admission::{self, Objects, Platform, Settings};
 use crate::model::evidence::Cluster;
 use crate::model::names::stable_name;
-use crate::model::payload;
 use crate::model::pod::Pod;
 use crate::model::rows::{RunRows, Scc, Workload};
+use crate::model::{Word, payload};
 
 /// `objects` are the cluster's SCCs and RBAC.
 pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &Arc<Objects>) {
@@ -44,7 +44,7 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &
             service_account: Some(pod.service_account().to_owned()),
             scc: workload.scc.clone(),
             required_scc: pod.required_scc().map(str::to_owned),
-            least_level: needs.level,
+            least_level: needs.level.map(Word::Known),
             least_scc: needs.scc,
             spec: serde_json::to_string(&lasting_part(pod)).ok(),
         });

@@ -113,7 +113,7 @@ fn read_json(mut rest: Node, each: &mut dyn FnMut(Part)) {
             Err(error) => {
                 each(Part::Damaged(rest, json_fault(rest, &error)));
                 faults += 1;
-                let next = if rest.is_list() { None } else { rest.json.find("\n{") };
+                let next = if rest.is_list() || error.is_eof() { None } else { rest.json.find("\n{") };
                 rest.skip(next.unwrap_or(rest.json.len()))
             }
         };

@@ -16,7 +16,7 @@ use super::errors;
 use super::filters::{all_of, among, one_of};
 use super::selection::Selection;
 use super::session::Session;
-use crate::model::{JobType, Mode};
+use crate::model::{JobType, Mode, Word};
 use crate::schema::{TABLES, Table, TableGroup};
 
 /// Every table of a snapshot, narrowed to one selection. It never changes, so several can be used side by side.
@@ -102,14 +102,17 @@ impl Session {
 
     /// Narrows a selection that names no job type or run to merged code, unless the store has none.
     /// Returns how many runs of each type that leaves out.
-    pub async fn default_job_types(&self, selection: &mut Selection) -> Result<Vec<(JobType, i64)>> {
+    pub async fn default_job_types(&self, selection: &mut Selection) -> Result<Vec<(Word<JobType>, i64)>> {
         if !selection.job_types.is_empty() || !selection.runs.is_empty() {
             return Ok(Vec::new());
         }
         let is_selected = when(selection.run_filter().unwrap_or(lit(true)), lit(1_i64)).otherwise(lit(0_i64))?;
         let by_type = self.all_runs()?.aggregate(vec![ident("job_type")], vec![sum(is_selected).alias("selected")])?;
-        let (merged, mut unmerged): (Vec<(JobType, i64)>, Vec<_>) =
-            self.collect(by_type).await?.into_iter().partition(|(job_type, _)| JobType::MERGED.contains(job_type));
+        let (merged, mut unmerged): (Vec<(Word<JobType>, i64)>, Vec<_>) = self
+            .collect(by_type)
+            .await?
+            .into_iter()
+            .partition(|(job_type, _)| JobType::MERGED.iter().any(|merged| job_type == merged));
         if merged.is_empty() || unmerged.is_empty() {
             return Ok(Vec::new());
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commands::Commands;
 use super::wording::{self, count, minute, quoted, short_job, some_of};
-use crate::model::{JobType, Time, payload};
+use crate::model::{JobType, Time, Word, payload};
 use crate::query::{Selection, Session, View, one_of};
 use crate::review::{Gate, Judged, Review};
 
@@ -29,7 +29,7 @@ pub struct Coverage {
     pub observed_runs: i64,
     pub unknown_runs: i64,
     pub runs_without_payload: i64,
-    pub runs_left_out: BTreeMap<JobType, i64>,
+    pub runs_left_out: BTreeMap<Word<JobType>, i64>,
     pub unparsed_denials: i64,
     /// Neither blocked nor healed.
     pub undecided_breakages: i64,

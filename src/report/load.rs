@@ -9,7 +9,7 @@ use super::coverage::Coverage;
 use super::grid::Grid;
 use super::namespaces::Namespaces;
 use super::ranking::Rankings;
-use crate::model::{JobType, Time};
+use crate::model::{JobType, Time, Word};
 use crate::query::{Selection, Session};
 use crate::review::waivers::Waivers;
 use crate::review::{Finding, Gate, Judged, Review, Streams, flakes};
@@ -20,7 +20,7 @@ const STALE_AFTER: TimeDelta = TimeDelta::hours(48);
 pub struct Request<'a> {
     pub selection: Selection,
     /// The runs of each type that the selection leaves out by default.
-    pub left_out: Vec<(JobType, i64)>,
+    pub left_out: Vec<(Word<JobType>, i64)>,
     pub waivers: &'a Waivers,
     pub now: Time,
 }

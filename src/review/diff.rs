@@ -7,13 +7,14 @@ use datafusion::prelude::lit;
 
 use super::counts::{HistoryBuilder, WithoutPayload, each_cell, job_step_rows, step_rows};
 use super::gate::Review;
+use super::stored_run::StoredRun;
 use super::stream::{Judged, Stream};
 use super::streams::require_stored;
 use super::waivers::Waivers;
 use crate::detect::suspects::{ImageChange, image_changes};
 use crate::detect::{self, Step};
 use crate::model::payload;
-use crate::model::rows::{Image, Run};
+use crate::model::rows::Image;
 use crate::query::{Selection, Session, one_of};
 
 /// Two sides that were found in the store.
@@ -30,57 +31,19 @@ impl Pair {
         if names[0] == names[1] {
             bail!("both sides are {}; name two different payloads or runs", names[0]);
         }
-        let view = session.view(&Selection::default()).await?;
-        let runs: Vec<Run> = view.rows_where("SELECT * FROM runs", one_of("run_id", &names)).await?;
-        let [good, bad] = names.each_ref().map(|name| runs.iter().find(|run| run.run_id == *name));
-        let mut warnings = Vec::new();
-        let payloads =
-            match (
-                good,
-                bad,
-                names.iter().find(|name| !name.contains('.') && runs.iter().all(|run| run.run_id != **name)),
-            ) {
-                (_, _, Some(id)) => bail!("the store has no run {id}; give its URL instead, and it is ingested"),
-                (Some(good), Some(bad), _) => {
-                    warnings.extend((good.job != bad.job).then(|| {
-                        "the runs are of different jobs, which may differ in more than the payload".to_owned()
-                    }));
-                    warnings.extend(
-                        [good, bad]
-                            .into_iter()
-                            .filter(|run| !run.observed)
-                            .map(|run| format!("run {} is not observed, so it shows nothing to be absent", run.run_id)),
-                    );
-                    warnings.extend(
-                    [good, bad]
-                        .into_iter()
-                        .filter(|run| run.payload.is_some() && run.reached_payload == Some(false))
-                        .map(|run| {
-                            format!(
-                                "run {} ended before its upgrade reached the payload, so it says nothing about that",
-                                run.run_id
-                            )
-                        }),
-                );
-                    [good.payload.clone(), bad.payload.clone()]
-                }
-                (None, None, _) => names.clone().map(Some),
-                _ => bail!("one side is a run and the other is not; give two payloads or two runs"),
-            };
-        if let [Some(good), Some(bad)] = payloads.each_ref().map(|tag| tag.as_deref().and_then(payload::stream))
-            && good != bad
-        {
-            warnings.push(format!(
-                "the payloads are of different streams, {good} and {bad}, so more may differ than one change"
-            ));
+        let runs = [StoredRun::find(session, &names[0]).await?, StoredRun::find(session, &names[1]).await?];
+        if let Some((id, _)) = names.iter().zip(&runs).find(|(name, run)| run.is_none() && !name.contains('.')) {
+            bail!("the store has no run {id}; give its URL instead, and it is ingested");
         }
-        if let [Some(good), Some(bad)] = &payloads
-            && payload::stream(good) == payload::stream(bad)
-            && payload::order(good) > payload::order(bad)
-        {
-            warnings.push(format!("the good side, {good}, is newer than the bad one; the order is GOOD BAD"));
+        let (payloads, mut warnings) = match &runs {
+            [Some(good), Some(bad)] => ([good.payload.clone(), bad.payload.clone()], doubts_about_runs(good, bad)),
+            [None, None] => (names.clone().map(Some), Vec::new()),
+            _ => bail!("one side is a run and the other is not; give two payloads or two runs"),
+        };
+        if let [Some(good), Some(bad)] = &payloads {
+            warnings.extend(doubt_about_payloads(good, bad));
         }
-        Ok(Self { names, are_runs: good.is_some(), payloads, warnings })
+        Ok(Self { names, are_runs: runs[0].is_some(), payloads, warnings })
     }
 
     fn selection(&self, names: &[String], base: &Selection) -> Selection {
@@ -177,5 +140,35 @@ impl Pair {
             }
         }
         Ok(image_changes(&sides[0], &sides[1]))
+    }
+}
+
+fn doubts_about_runs(good: &StoredRun, bad: &StoredRun) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if good.job != bad.job {
+        doubts.push("the runs are of different jobs, which may differ in more than the payload".to_owned());
+    }
+    for StoredRun { run_id, observed, payload, reached_payload, .. } in [good, bad] {
+        if !observed {
+            doubts.push(format!("run {run_id} is not observed, so it shows nothing to be absent"));
+        }
+        if payload.is_some() && *reached_payload == Some(false) {
+            doubts.push(format!(
+                "run {run_id} ended before its upgrade reached the payload, so it says nothing about that"
+            ));
+        }
+    }
+    doubts
+}
+
+fn doubt_about_payloads(good: &str, bad: &str) -> Option<String> {
+    match [good, bad].map(payload::stream) {
+        [Some(good), Some(bad)] if good != bad => {
+            Some(format!("the payloads are of different streams, {good} and {bad}, so more may differ than one change"))
+        }
+        [first, second] if first == second && payload::order(good) > payload::order(bad) => {
+            Some(format!("the good side, {good}, is newer than the bad one; the order is GOOD BAD"))
+        }
+        _ => None,
     }
 }

@@ -12,8 +12,8 @@ use datafusion::functions::expr_fn::coalesce;
 use datafusion::prelude::{Expr, ident, lit, when};
 use serde::Deserialize;
 
+use super::stored_run::StoredRun;
 use crate::model::names::fold_namespace;
-use crate::model::rows::Run;
 use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time, Word};
 use crate::query::{Params, Selection, Session, View, one_of, text_param};
 use crate::schema::from_batches;
@@ -44,7 +44,7 @@ pub struct Explained {
     pub first_seen: Option<Time>,
     pub last_seen: Option<Time>,
     pub healed_at: Option<Time>,
-    pub owner_kind: Option<OwnerKind>,
+    pub owner_kind: Option<Word<OwnerKind>>,
     pub component: Option<String>,
     pub repo: Option<String>,
     pub service_account: Option<String>,
@@ -152,15 +152,10 @@ async fn load(view: &View, filter: Expr) -> Result<Explanations> {
     Ok(Explanations { rows: from_batches(&batches)?, batch: concat_batches(batches[0].schema_ref(), &batches)? })
 }
 
-pub async fn stored_run(session: &Session, run_id: &str) -> Result<Option<Run>> {
-    let view = session.view(&Selection::default()).await?;
-    Ok(view.rows_where("SELECT * FROM runs", one_of("run_id", [run_id])).await?.pop())
-}
-
 /// The breakages of a run in `session`, against the periodic jobs in `past`, which may be the same.
 pub async fn of_run(
     session: &Session,
-    run: &Run,
+    run: &StoredRun,
     selection: &Selection,
     past: Option<&Session>,
 ) -> Result<Explanations> {

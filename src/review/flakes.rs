@@ -9,7 +9,7 @@ use super::stream::Judged;
 use super::streams::Streams;
 use crate::detect::{self, Status};
 use crate::model::record::record;
-use crate::model::{Mechanism, Time};
+use crate::model::{Mechanism, Time, Word};
 use crate::query::{Selection, Session};
 
 const SIGNATURES: &str = include_str!("../../queries/internal/signatures.sql");
@@ -26,7 +26,7 @@ record! {
         /// Its workload.
         workload: Option<String>,
         /// Its mechanism.
-        mechanism: Mechanism,
+        mechanism: Word<Mechanism>,
         /// Its operator.
         operator: Option<String>,
         /// `open`, `returned`, `permafail`, `unverified`, `recovering`, `chronic`, `flaky`, `once` or `fixed`.
@@ -54,7 +54,7 @@ struct Signature {
     signature: String,
     namespace: Option<String>,
     workload: Option<String>,
-    mechanism: Mechanism,
+    mechanism: Word<Mechanism>,
     operator: Option<String>,
     last_seen: Option<Time>,
 }
@@ -88,7 +88,7 @@ pub async fn list(
                 signature: signature.signature.clone(),
                 namespace: signature.namespace.clone(),
                 workload: signature.workload.clone(),
-                mechanism: signature.mechanism,
+                mechanism: signature.mechanism.clone(),
                 operator: signature.operator.clone(),
                 status: flake.status,
                 hits: flake.hits.into(),

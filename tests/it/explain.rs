@@ -11,7 +11,7 @@ fn each_incident_gets_the_answer_that_people_reached() {
     let denylens = Denylens::with_sample();
     for (name, answer, fix) in [
         ("openshift-cloud-controller-manager", "blocked namespace_not_privileged", "enforce=privileged"),
-        ("openshift-manila-csi-driver/csi-nodeplugin-nfsplugin", "healed grant_race", "before the workload"),
+        ("openshift-manila-csi-driver/csi-nodeplugin-nfsplugin", "healed grant_race", "only after the service account"),
         ("openshift-operator-lifecycle-manager", "blocked tightened_before_workload", "seccompProfile"),
         ("openshift-pipelines-operator", "blocked anyuid_without_uid", "openshift.io/required-scc"),
         ("rabbitmq-system", "blocked incomplete_scc_annotations", "openshift.io/sa.scc.mcs"),

@@ -66,7 +66,8 @@ fn a_lasting_fault_names_its_run_and_the_next_ingest_completes_it() {
 #[test]
 fn an_interruption_commits_the_finished_runs() {
     // With one request at a time and the last run stalled, all but a few of the others are done by then.
-    let (bucket, last_run) = (Bucket::start(), "2109665153778284363");
+    // The last is the newest but one, because the newest is read first for its workloads.
+    let (bucket, last_run) = (Bucket::start(), "2109485490766751484");
     bucket.misbehave(move |target, _| {
         (target.contains(last_run) && target.ends_with("events.json")).then_some(Fault::Stall)
     });

@@ -51,7 +51,8 @@ fn a_waiver_from_before_a_return_does_not_cover_it() {
         denylens.write("known.toml", format!("[[known]]\nsignature = '{AGENT}'\nbug = 'BUG-1'\n{dates}\n"));
         denylens.run(&["regressions", "--gate", "--known", "known.toml", "--until", &day(18)]).expect(status);
     }
-    denylens.write("known.toml", "[[known]]\nsignature = 'openshift-shop/agnet'\nbug = 'BUG-1'\n");
+    denylens
+        .write("known.toml", "[[known]]\nsignature = 'openshift-shop/agnet'\nbug = 'BUG-1'\nexpires = 9999-01-01\n");
     let misspelt = denylens.run(&["regressions", "--gate", "--known", "known.toml"]).expect(1);
     assert_says(&misspelt.err, &["agnet matches no signature"]);
 }

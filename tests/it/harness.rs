@@ -148,7 +148,9 @@ impl Denylens {
 
     /// What two stores of the same runs must agree on, however they were filled.
     pub fn judgements(&self) -> [Vec<String>; 2] {
-        ["select * exclude (read_with) from runs", "select * from breakages"].map(|query| self.sql(query))
+        // A bucket's runs are not all read with their workloads.
+        let runs = "select * exclude (read_with, evidence), array_remove(evidence, 'workloads') from runs";
+        [runs, "select * from breakages"].map(|query| self.sql(query))
     }
 }
 

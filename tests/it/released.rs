@@ -107,7 +107,7 @@ fn every_exit_status_keeps_its_meaning() {
     let denylens = Denylens::new();
     let lone_run = sample(&format!("origin-ci-test/logs/{OLM_JOB}/{OLM_GOOD}"));
     denylens.run(&["ingest", "--retries", "0", &lone_run, "gs://unreachable/logs/job/17"]).expect(3);
-    denylens.run(&["regressions", "--gate", "--stream", STREAM]).expect(4);
+    denylens.run(&["regressions", "--gate"]).expect(4);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_busy_night_leads_with_its_blockers_in_every_form() {
     let json: Value = serde_json::from_str(&json).unwrap();
     assert_eq!(json["verdict"], "2 new blockers, 2 still open in 4.20.0-0.nightly-2026-10-12-151415");
     assert_eq!(cells(&[json["coverage"].clone()], "runs observed_runs unknown_runs stale"), ["40 35 5 false"]);
-    assert_eq!(markdown.lines().next().unwrap().trim_matches('*'), json["verdict"]);
+    assert_eq!(markdown.lines().next().unwrap().trim_matches(['*', ' ']), json["verdict"]);
     for id in cells(&json["findings"].as_array().unwrap()[..4], "id") {
         assert!(html.contains(&id) && markdown.contains(&id), "{id}");
     }

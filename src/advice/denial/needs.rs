@@ -121,7 +121,10 @@ fn ask_for(violation: &Violation, pod: &mut Pod) {
         Rule::Seccomp if violation.problem == Problem::Value => {
             context.seccomp_profile = Some(seccomp_profile(values.first().map_or("Unconfined", String::as_str)));
         }
-        Rule::Sysctls => spec.security_context.sysctls.extend(values.iter().map(|name| Sysctl { name: name.clone(), ..Sysctl::default() })),
+        Rule::Sysctls => spec
+            .security_context
+            .sysctls
+            .extend(values.iter().map(|name| Sysctl { name: name.clone(), ..Sysctl::default() })),
         _ => return,
     }
     spec.containers.push(container);

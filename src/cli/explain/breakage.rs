@@ -110,7 +110,7 @@ fn timeline(row: &Explained) -> String {
 }
 
 fn owner(row: &Explained) -> String {
-    let name = match (&row.operator, row.owner_kind) {
+    let name = match (&row.operator, row.owner_kind.as_ref().and_then(Word::known)) {
         (Some(operator), _) => operator,
         (None, Some(OwnerKind::Test)) => "a test",
         (None, Some(OwnerKind::CiAddon)) => "a CI add-on",

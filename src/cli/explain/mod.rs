@@ -13,7 +13,7 @@ use super::args::{Common, Network, Reading};
 use super::output::Output;
 use crate::model::names::nearest;
 use crate::query::{Selection, Session, Settings};
-use crate::review::{explain, lookup};
+use crate::review::{StoredRun, explain, lookup};
 use crate::source::locate::{self, Source};
 use crate::store::Store;
 
@@ -41,7 +41,7 @@ pub struct Args {
 
 /// What a target names in the store.
 enum Stored {
-    Run(Box<crate::model::rows::Run>),
+    Run(Box<StoredRun>),
     Payload,
     Finding(Box<lookup::Found>),
     Namespace,
@@ -75,13 +75,13 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     let scratch = Store::in_memory()?;
     let run_id = super::ingest::fetch_one(&scratch, target, &args.network).await?;
     let own_session = Session::open(&scratch, &Settings { engine: None, ..settings }).await?;
-    let Some(run) = explain::stored_run(&own_session, &run_id).await? else { bail!("{target} gave no run") };
+    let Some(run) = StoredRun::find(&own_session, &run_id).await? else { bail!("{target} gave no run") };
     run::show(&own_session, &run, &selection, session.as_ref(), output).await
 }
 
 async fn identify(session: &Session, target: &str, source: Option<&Source>, selection: &Selection) -> Result<Stored> {
     let run_id = if let Some(Source::Run(address)) = source { address.run_id() } else { None };
-    if let Some(run) = explain::stored_run(session, run_id.as_deref().unwrap_or(target)).await? {
+    if let Some(run) = StoredRun::find(session, run_id.as_deref().unwrap_or(target)).await? {
         return Ok(Stored::Run(run.into()));
     }
     if let Some(id) = lookup::parse_id(target)

@@ -6,10 +6,10 @@ use super::breakage::{describe, heading, is_aside, print_rows};
 use crate::cli::output::Output;
 use crate::cli::paragraphs::{Paragraphs, Tone};
 use crate::cli::terminal::tell;
-use crate::model::rows::Run;
-use crate::model::{JobType, Outcome};
+use crate::model::Outcome;
 use crate::query::{Selection, Session};
 use crate::report::wording::{count, minute};
+use crate::review::StoredRun;
 use crate::review::explain::{self, Baseline};
 
 /// What happens in fewer than one periodic run of so many does not clear a pull request.
@@ -18,7 +18,7 @@ const RARE_ONE_IN: i64 = 10;
 /// `past` has the periodic jobs to compare with.
 pub async fn show(
     session: &Session,
-    run: &Run,
+    run: &StoredRun,
     selection: &Selection,
     past: Option<&Session>,
     output: Output,
@@ -40,13 +40,12 @@ pub async fn show(
         (true, true) => text.line("Its events were read whole, and show no denial."),
         (true, false) => {}
     }
-    let is_unmerged = !JobType::MERGED.contains(&run.job_type) && run.job_type != JobType::Local;
     for row in &found.rows {
         heading(row, &mut text);
         describe(row, !is_aside(row), &mut text);
         if let Some(baseline) = row.baseline.filter(|_| !is_aside(row)) {
             let release = run.release.as_deref().unwrap_or_default();
-            text.field("Periodics", &comparison(baseline, row.outcome, release, is_unmerged));
+            text.field("Periodics", &comparison(baseline, row.outcome, release, run.is_unmerged()));
         }
     }
     text.print(output)

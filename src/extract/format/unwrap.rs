@@ -48,7 +48,9 @@ impl StampedMessage {
             return false;
         }
         match grammar::parse(&self.text).last() {
-            Some(refusal) => refusal.truncated || self.text.trim_end().ends_with([',', ':']) || rest.starts_with(','),
+            Some(refusal) => {
+                refusal.truncated || self.text.trim_end().ends_with([',', ':']) || rest.starts_with([',', '('])
+            }
             None => self.lines < MAX_OPENING_LINES,
         }
     }

@@ -1,7 +1,7 @@
 //! The rows that say how a cluster stood when its dump was taken.
 
 use crate::model::record::record;
-use crate::model::{Level, Time};
+use crate::model::{Level, Time, Word};
 
 record! {
     /// One condition of the ClusterVersion or of a ClusterOperator, as the dump found it.
@@ -107,7 +107,7 @@ record! {
         /// The annotation `openshift.io/required-scc` of its template.
         required_scc: Option<String>,
         /// The strictest Pod Security level that admits its pod, as its SCC leaves it.
-        least_level: Option<Level>,
+        least_level: Option<Word<Level>>,
         /// The least powerful default SCC that admits its pod.
         least_scc: Option<String>,
         /// The fields of its template that admission reads, as JSON. It never holds environment values or arguments.

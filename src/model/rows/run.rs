@@ -22,7 +22,7 @@ record! {
         result: Option<String>,
         /// The events of each cluster were read to their end and were not empty. Otherwise the run is unknown, not clean.
         observed: bool,
-        /// The kinds of artifact read whole: `audit`, `events`, `intervals`, `junit`, `logs`, `must-gather`, `objects`.
+        /// The kinds of artifact read whole: `audit`, `events`, `intervals`, `junit`, `logs`, `must-gather`, `objects`, `workloads`.
         evidence: Vec<ArtifactKind>,
         /// The time of the oldest event. Denials before it have expired.
         events_from: Option<Time>,

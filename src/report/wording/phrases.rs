@@ -1,6 +1,6 @@
 //! Counts, names and lists as a sentence holds them.
 
-use crate::model::{JobType, Time};
+use crate::model::{JobType, Time, Word};
 
 /// `1 run`, `2 runs`
 pub fn count(number: impl ToString, noun: &str) -> String {
@@ -58,7 +58,7 @@ pub fn short_payload<'a>(payload: &'a str, stream: Option<&str>) -> &'a str {
     stream.and_then(|stream| payload.strip_prefix(stream)?.strip_prefix('-')).unwrap_or(payload)
 }
 
-pub fn left_out(runs: impl IntoIterator<Item = (JobType, i64)>) -> Option<String> {
+pub fn left_out(runs: impl IntoIterator<Item = (Word<JobType>, i64)>) -> Option<String> {
     let parts: Vec<_> = runs.into_iter().map(|(job_type, runs)| count(runs, &format!("{job_type} run"))).collect();
     (!parts.is_empty()).then(|| format!("left out {} (--job-type all counts them)", parts.join(", ")))
 }

@@ -17,7 +17,7 @@ fn a_changed_pod_keeps_all_else_and_says_what_it_lost() {
     let again =
         check(&[ended.out.replace("containers:", "hostPID: true\n      containers:")], "--fix pod --format json");
     let args = json!(["yes", "0644", "1e3", "1_0", "~", "", "a: b", "one\ntwo\n", " x", "12:30", "y", "<<", "="]);
-    let spec = json!({"serviceAccountName": "agent", "containers": [{"name": "app", "args": args}]});
+    let spec = json!({"serviceAccountName": "agent", "hostNetwork": false, "hostPID": false, "containers": [{"name": "app", "args": args}]});
     assert_eq!(json_of(&again)[0]["spec"]["template"]["spec"], spec);
 }
 

@@ -77,6 +77,7 @@ fn a_newer_builds_words_fail_no_command_and_outlive_a_merge() {
         ("runs", "job_type evidence read_with kept_events"),
         ("breakages", "mechanism mode rules outcome cause owner_kind"),
         ("explanations", "least_level"),
+        ("workloads", "least_level"),
         ("denials", "mechanism mode level rules"),
         ("violations", "rule"),
         ("artifacts", "status"),
