@@ -21,6 +21,7 @@
 //!
 //! ```text
 //! source → extract (with grammar) → judge → store → query → review (with detect) → report → cli
+//! manifest → check (with admission and advice, which judge and review use too) → cli
 //! ```
 //!
 //! `docs/architecture.md` says what each stage does and may import.

@@ -92,18 +92,16 @@ pub fn assumptions(attempt: &Attempt, grants: &Grants, admitted: Option<&Pod>) -
 }
 
 fn about_sccs(attempt: &Attempt, grants: &Grants, all: &mut Vec<String>) {
-    let (settings, account) = (&attempt.cluster.settings, attempt.pod.service_account());
+    let settings = &attempt.cluster.settings;
     if attempt.namespace.awaits_allocation() {
         let users = &attempt.allocation.users;
         all.push(format!("The namespace gets a typical range of ids, {}-{}.", users.start(), users.end()));
     }
     if settings.is_dump {
-        all.push(format!(
-            "The service account {account} may use only the SCCs that the dump shows it to have or to have used."
-        ));
+        all.push("A service account may use only the SCCs that the dump shows it to have or to have used.".to_owned());
     } else if settings.default_grants.is_none() {
         let defaults = listed(scc::granted_to_everyone(settings.platform));
-        all.push(format!("The service account {account} may use only {defaults}, and what the input grants it."));
+        all.push(format!("A service account may use only {defaults}, and what the input grants it."));
     }
     all.extend(
         grants

@@ -35,7 +35,7 @@ fn sentence(change: &PodChange) -> String {
     };
     match &change.losses[..] {
         [] => format!("In the pod, {edits}:"),
-        losses => format!("In the pod, {edits}. It loses {}:", losses.join("; ")),
+        losses => format!("In the pod, {edits}. It loses {}:", listed(losses)),
     }
 }
 
@@ -72,5 +72,9 @@ fn describe_grant(grant: &Grant, steps: &mut Steps) {
         let opt_out = if grant.stops_syncer { ", and keep the label syncer from reverting that" } else { "" };
         say(steps, format!("label the namespace {level}, the strictest level that admits the pod{opt_out}"));
         steps.label(level, grant.stops_syncer);
+    }
+    if grant.scc.is_some() && steps.account == "default" {
+        steps
+            .say("Every pod that names no service account would get that SCC, so give this one an account of its own.");
     }
 }

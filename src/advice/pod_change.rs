@@ -89,7 +89,7 @@ fn admitted(cluster: &Cluster, workload: Workload, scc: Option<&Scc>, mut change
     let left_uid_to_image = workload.pod.contexts().all(|(_, context)| context.run_as_user.is_none());
     let had_free_uid = || admission::judge(cluster, workload).scc.is_some_and(|scc| !assigns_uid(&scc));
     if left_uid_to_image && judgement.scc.as_deref().is_some_and(assigns_uid) && had_free_uid() {
-        change.losses.push("the image's user, for a UID that the SCC assigns");
+        change.losses.push("the image's user (the SCC assigns a UID)");
     }
     Some(change)
 }
@@ -109,8 +109,8 @@ fn loss(objection: &Objection) -> Option<&'static str> {
         Rule::HostPid => "its view of the host's processes",
         Rule::HostIpc => "the host's IPC",
         Rule::HostPorts => "its ports on the host",
-        Rule::HostPath => "the host's files, for an empty folder",
-        Rule::VolumeType => "the data of the refused volumes, for an empty folder",
+        Rule::HostPath => "the host's files (it gets an empty folder)",
+        Rule::VolumeType => "the data of the refused volumes (it gets an empty folder)",
         Rule::Privileged => "its privileged access to the host",
         Rule::PrivilegeEscalation => "setuid programs such as sudo",
         Rule::CapabilitiesAdd => "the refused capabilities",
@@ -125,7 +125,7 @@ fn loss(objection: &Objection) -> Option<&'static str> {
         Rule::Sysctls => "the refused sysctls",
         Rule::ProcMount => "its unmasked /proc",
         Rule::HostProcess => "its access to the Windows host",
-        Rule::HostProbes => "its probes of other hosts, which go to the pod instead",
+        Rule::HostProbes => "its probes of other hosts (they go to the pod instead)",
         Rule::ReadOnlyRootFs => "its writable root filesystem",
         Rule::HostUsers => "the host's user namespace",
         _ => return None,

@@ -56,7 +56,7 @@ fn a_pod_that_the_wrong_scc_wins_is_pinned() {
     let all = [namespace(json!({ENFORCE: "restricted"})), binding("anyuid")];
     let change = with(&all, &template, |cluster, workload| change_pod(cluster, workload, &template)).unwrap();
     assert_eq!(change.changes, ["set the annotation openshift.io/required-scc to restricted-v2"]);
-    assert_eq!(change.losses, ["the image's user, for a UID that the SCC assigns"]);
+    assert_eq!(change.losses, ["the image's user (the SCC assigns a UID)"]);
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Fixer<'_> {
         };
         let mut sentences = format!("{}.", listed(&change.changes));
         if !change.losses.is_empty() {
-            sentences += &format!(" It loses {}.", change.losses.join("; "));
+            sentences += &format!(" It loses {}.", listed(&change.losses));
         }
         if workload.object.is_live && (workload.object.is(ObjectKind::Pod) || workload.object.is(ObjectKind::Job)) {
             sentences += &format!(" A {} cannot be changed, so delete it first.", workload.kind);

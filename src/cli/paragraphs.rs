@@ -69,6 +69,11 @@ impl Paragraphs {
         self.text += &format!("{place} {style}{word}{style:#}: {rest}\n");
     }
 
+    /// An indented line that names a place in a file.
+    pub fn unwrapped(&mut self, line: &str) {
+        self.text += &format!("{INDENT}{}\n", text::terminal(line).replace('\n', " "));
+    }
+
     pub fn line(&mut self, sentence: &str) {
         self.wrap(INDENT, INDENT, sentence);
     }

@@ -45,7 +45,7 @@ fn describe_one(row: &Checked, page: &mut Paragraphs) {
     page.status(&place(row, row.line), tone, row.verdict.into(), &format!("{}{source}", row.title()));
     page.line(&row.summary);
     for field in row.violations.iter().take(MAX_LISTED) {
-        page.line(&format!("{} {}", place(row, field.line), field.detail));
+        page.unwrapped(&format!("{} {}", place(row, field.line), field.detail));
     }
     if row.violations.len() > MAX_LISTED {
         page.line(&format!("and {} more", row.violations.len() - MAX_LISTED));
