@@ -1,17 +1,14 @@
 //! The store's tables as Arrow schemas, and rows to Arrow batches and back.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
 use serde::Deserialize;
 
 use crate::model::record::{Column, Record, Type};
 pub use crate::model::rows::TABLES;
-use crate::model::rows::{PayloadRows, RunRows};
-use crate::model::table::TableWriter;
 pub use crate::model::table::{Table, TableGroup};
 
 impl TableGroup {
@@ -32,53 +29,6 @@ impl Table {
 
     pub fn schema(&self) -> SchemaRef {
         Arc::new(Schema::new(fields(self.columns)))
-    }
-}
-
-/// The rows of one key in every table of its group, in the order of [`TABLES`].
-pub struct Entry {
-    pub group: TableGroup,
-    pub key: String,
-    pub batches: Vec<RecordBatch>,
-}
-
-impl Entry {
-    /// The run's entry, and its payload's if it brought the images.
-    pub fn of_run(rows: &RunRows) -> Result<Vec<Self>> {
-        let mut batches = GroupedBatches::default();
-        rows.write_to(&mut batches)?;
-        Ok(batches.into_entries())
-    }
-
-    pub fn of_payload(rows: &PayloadRows) -> Result<Vec<Self>> {
-        let mut batches = GroupedBatches::default();
-        rows.write_to(&mut batches)?;
-        Ok(batches.into_entries())
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.batches.iter().map(RecordBatch::get_array_memory_size).sum()
-    }
-}
-
-#[derive(Default)]
-struct GroupedBatches(BTreeMap<TableGroup, Vec<RecordBatch>>);
-
-impl TableWriter for GroupedBatches {
-    fn write<T: Record>(&mut self, group: TableGroup, rows: &[T]) -> Result<()> {
-        self.0.entry(group).or_default().push(to_batch(rows)?);
-        Ok(())
-    }
-}
-
-impl GroupedBatches {
-    /// One entry for each group whose first table has rows.
-    fn into_entries(self) -> Vec<Entry> {
-        let entry = |(group, batches): (TableGroup, Vec<RecordBatch>)| {
-            let key = batches.first()?.column(0).as_string::<i32>().iter().next()??.to_owned();
-            Some(Entry { group, key, batches })
-        };
-        self.0.into_iter().filter_map(entry).collect()
     }
 }
 

@@ -32,7 +32,7 @@ fn refusals(json: String) -> Vec<(model::Mechanism, Vec<model::Rule>)> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    judge::judge(judge::Origin::default(), &read(bytes));
+    judge::judge(judge::Origin::default(), &read(bytes), &mut |_| {});
     if let Ok(Value::Object(mut list)) = serde_json::from_slice(bytes)
         && let Some(items @ Value::Array(_)) = list.remove("items")
     {

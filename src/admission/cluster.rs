@@ -44,14 +44,14 @@ pub struct Grants {
 
 impl Cluster {
     pub fn new(settings: Settings, objects: impl Into<Arc<Objects>>) -> Self {
-        let sccs = scc::defaults(settings.platform).into_iter().map(Arc::new).collect();
+        let sccs = scc::defaults(settings.platform);
         Self { settings, layers: Vec::new(), sccs }.with(objects)
     }
 
     /// The cluster after `objects` are applied. It shares all else with this one.
     pub fn with(&self, objects: impl Into<Arc<Objects>>) -> Self {
         let (mut cluster, objects) = (self.clone(), objects.into());
-        if self.platform().has_sccs() {
+        if self.platform().has_sccs() && !objects.sccs.is_empty() {
             cluster.sccs.retain(|scc| !objects.sccs.contains_key(&scc.name));
             cluster.sccs.extend(objects.sccs.values().cloned());
             cluster.sccs.sort_by(|a, b| scc::admission_order(a, b));

@@ -7,7 +7,7 @@ use crate::model::pod::Pod;
 
 pub fn own_scc(cluster: &Cluster, workload: Workload) -> Option<Scc> {
     let base = scc::granted_to_everyone(cluster.platform()).first()?;
-    let mut scc = scc::defaults(cluster.platform()).into_iter().find(|scc| scc.name == *base)?;
+    let mut scc = Scc::clone(scc::defaults(cluster.platform()).iter().find(|scc| scc.name == *base)?);
     scc.name = format!("{}-{}", workload.namespace, workload.name.trim_end_matches(['-', '*']));
     let mut rules: Vec<_> =
         admission::scc_objections(cluster, workload, &scc).iter().map(|objection| objection.rule).collect();

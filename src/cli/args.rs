@@ -120,6 +120,9 @@ struct EngineFlags {
     /// Run queries on this Ballista scheduler
     #[arg(long, value_name = "df://HOST:PORT")]
     engine: Option<String>,
+    /// How long one query may take on that scheduler
+    #[arg(long, value_parser = humantime::parse_duration, default_value = "10m", value_name = "DURATION")]
+    engine_timeout: Duration,
     /// What a query may hold before it spills to disk or fails, such as 512M
     #[arg(long, value_parser = parse_size, default_value = "4G", value_name = "SIZE")]
     memory_limit: usize,
@@ -155,7 +158,12 @@ impl Reading {
             Owners::parse(&read_text(path)?).with_context(|| format!("{} is not a file of owners", path.display()))
         };
         let owners = self.engine.owners.as_ref().map(read).transpose()?.unwrap_or_default();
-        Ok(Settings { engine: self.engine.engine.clone(), memory_limit_bytes: Some(self.engine.memory_limit), owners })
+        Ok(Settings {
+            engine: self.engine.engine.clone(),
+            engine_timeout: self.engine.engine_timeout,
+            memory_limit_bytes: Some(self.engine.memory_limit),
+            owners,
+        })
     }
 
     /// The store's newest snapshot, as the selection shows it.

@@ -9,10 +9,11 @@ use super::damage::Damage;
 use super::deferred::{Content, Deferred, DeferredRecord, Needed};
 use super::file_read::{Contents, FileRead};
 use super::inventory::Inventory;
-use super::limits::{MAX_ADMISSION_BYTES, MAX_KEPT_EVENTS, MAX_SIGHTING_BYTES};
+use super::limits::{MAX_ADMISSION_BYTES, MAX_SIGHTING_BYTES};
+use super::restore::{self, Restore, push_event};
 use crate::model::evidence::{Carrier, Cluster, Count, KubeEvent, ObjectKey, Sighting};
 use crate::model::names::generated_prefix;
-use crate::model::{ArtifactKind, KeptEvents, Mechanism, ObjectKind, Refusal, Time, Violation};
+use crate::model::{ArtifactKind, KeptEvents, ObjectKind, Refusal, Time, Violation};
 
 pub struct Collector {
     pub kept_events: KeptEvents,
@@ -30,7 +31,8 @@ pub struct Collector {
     sighting_bytes: usize,
     admission_bytes: usize,
     oldest_event: Option<Time>,
-    deferred: Deferred,
+    deferred_workloads: Deferred,
+    deferred_events: Deferred,
 }
 
 #[derive(Default)]
@@ -42,9 +44,6 @@ struct CurrentFile {
     /// The position, among its cluster's sightings, of each of its distinct sightings.
     sightings: HashMap<u64, usize>,
 }
-
-/// Reads a deferred record into its cluster.
-type Restore = fn(Content, &[u8], &mut Cluster) -> serde_json::Result<()>;
 
 /// A 64-bit identity for a combination of values.
 pub fn identity(parts: impl Hash) -> u64 {
@@ -68,7 +67,8 @@ impl Collector {
             sighting_bytes: 0,
             admission_bytes: 0,
             oldest_event: None,
-            deferred: Deferred::new(),
+            deferred_workloads: Deferred::new(),
+            deferred_events: Deferred::new(),
         }
     }
 
@@ -197,21 +197,12 @@ impl Collector {
 
     /// Keeps an event for the judge, whatever its namespace.
     pub fn keep_event(&mut self, event: KubeEvent) {
-        self.push_event(|cluster| &mut cluster.events, event);
+        push_event(&mut self.cluster().events, event).unwrap_or_else(|damage| self.flaw(damage));
     }
 
     /// Keeps an event because `--events` asks for it.
     pub fn keep_requested_event(&mut self, event: KubeEvent) {
-        self.push_event(|cluster| &mut cluster.requested_events, event);
-    }
-
-    fn push_event(&mut self, list: fn(&mut Cluster) -> &mut Vec<KubeEvent>, event: KubeEvent) {
-        let events = list(self.cluster());
-        if events.len() < MAX_KEPT_EVENTS {
-            events.push(event);
-        } else {
-            self.flaw(Damage::too_large(format!("it has over {MAX_KEPT_EVENTS} events to keep")));
-        }
+        push_event(&mut self.cluster().requested_events, event).unwrap_or_else(|damage| self.flaw(damage));
     }
 
     /// Keeps an SCC, a role or the like as it is. Of two copies, the first stays.
@@ -226,8 +217,10 @@ impl Collector {
 
     /// Sets a record aside, to be read if its namespace turns out to have the denial that it is `needed` for.
     pub fn defer(&mut self, namespace: &str, needed: Needed, content: Content, json: &[u8]) {
-        let (file, namespace, json) = (self.file.index, namespace.into(), json.into());
-        self.deferred.add(&DeferredRecord { file, namespace, needed, content, json });
+        let (file, namespace, len) = (self.file.index, namespace.into(), json.len());
+        let is_event = matches!(content, Content::ParsedEvent | Content::Object(ObjectKind::Event));
+        let deferred = if is_event { &mut self.deferred_events } else { &mut self.deferred_workloads };
+        deferred.add(&DeferredRecord { file, namespace, needed, content, len }, json);
     }
 
     /// [`Self::defer`] for a workload or a pod.
@@ -245,39 +238,18 @@ impl Collector {
 
     /// The clusters by key, with the deferred records that they need. A record that cannot be read damages its file.
     pub fn finish(self, files: &mut [FileRead], restore: Restore) -> Result<BTreeMap<String, Cluster>, Damage> {
-        let (mut clusters, mut needs) = (BTreeMap::new(), HashMap::new());
+        let mut clusters = BTreeMap::new();
         for (key, (mut cluster, inventory)) in self.clusters {
             cluster.top_workloads = inventory.into_top_workloads(&cluster.namespaces);
-            needs.insert(key.clone(), needs_of(&cluster));
             clusters.insert(key, cluster);
         }
-        if self.denied_namespaces.is_empty() {
-            return Ok(clusters);
+        if !self.denied_namespaces.is_empty() {
+            // The workloads come first, because their owners say which events matter.
+            restore::needed(self.deferred_workloads, &mut clusters, files, restore)?;
+            restore::needed(self.deferred_events, &mut clusters, files, restore)?;
         }
-        self.deferred.read_back(|record| {
-            let file = &mut files[record.file];
-            if needs[&file.cluster].contains(&(record.namespace.into_owned(), record.needed))
-                && let Some(cluster) = clusters.get_mut(&file.cluster)
-                && let Err(error) = restore(record.content, &record.json, cluster)
-            {
-                file.damage.get_or_insert(error.into());
-            }
-        })?;
         Ok(clusters)
     }
-}
-
-/// The namespaces with a denial, each with the kinds of deferred record that its denials need.
-fn needs_of(cluster: &Cluster) -> HashSet<(String, Needed)> {
-    let mut needs = HashSet::new();
-    for sighting in &cluster.sightings {
-        let Some(namespace) = &sighting.namespace else { continue };
-        needs.insert((namespace.clone(), Needed::AnyDenial));
-        if sighting.refusal.mechanism == Mechanism::Kubelet {
-            needs.insert((namespace.clone(), Needed::KubeletDenial));
-        }
-    }
-    needs
 }
 
 fn rough_size(refusal: &Refusal) -> usize {

@@ -4,7 +4,7 @@
 //! the artifacts come in any order and in one pass, and a temporary file keeps memory flat.
 
 use std::borrow::Cow;
-use std::io::{BufReader, BufWriter};
+use std::io::{BufReader, BufWriter, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +23,8 @@ pub struct DeferredRecord<'a> {
     pub namespace: Cow<'a, str>,
     pub needed: Needed,
     pub content: Content,
-    #[serde(with = "bytes")]
-    pub json: Cow<'a, [u8]>,
+    /// The length of its JSON, which follows it.
+    pub len: usize,
 }
 
 /// What must happen in the record's namespace for it to matter.
@@ -55,39 +55,39 @@ impl Deferred {
     }
 
     /// A failure to write is reported by [`Self::read_back`], since it matters only if the records are needed.
-    pub fn add(&mut self, record: &DeferredRecord) {
+    pub fn add(&mut self, record: &DeferredRecord, json: &[u8]) {
         if self.failure.is_none() {
-            let written = rmp_serde::encode::write(&mut self.file, record);
-            self.failure = written.err().map(|error| match error {
+            let written = rmp_serde::encode::write(&mut self.file, record).map_err(|error| match error {
                 rmp_serde::encode::Error::InvalidValueWrite(cause) => std::io::Error::from(cause).into(),
                 other => Damage::temporary_folder(other),
             });
+            self.failure = written.and_then(|()| Ok(self.file.write_all(json)?)).err();
             self.records += 1;
         }
     }
 
-    /// Gives `each` every record, in the order in which they were added.
-    pub fn read_back(self, mut each: impl FnMut(DeferredRecord)) -> Result<(), Damage> {
+    /// Gives `each` the records that are wanted, with their JSON, in the order in which they were added.
+    pub fn read_back(
+        self,
+        is_wanted: impl Fn(&DeferredRecord) -> bool,
+        mut each: impl FnMut(DeferredRecord, &[u8]),
+    ) -> Result<(), Damage> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
         let file = self.file.into_inner().map_err(std::io::IntoInnerError::into_error)?.into_reader()?;
-        let mut records = rmp_serde::Deserializer::new(BufReader::with_capacity(BUFFER_BYTES, file));
+        let (mut file, mut json) = (BufReader::with_capacity(BUFFER_BYTES, file), Vec::new());
         for _ in 0..self.records {
-            each(DeferredRecord::deserialize(&mut records).map_err(Damage::temporary_folder)?);
+            let record: DeferredRecord = rmp_serde::from_read(&mut file).map_err(Damage::temporary_folder)?;
+            if is_wanted(&record) {
+                json.resize(record.len, 0);
+                file.read_exact(&mut json).map_err(Damage::temporary_folder)?;
+                each(record, &json);
+            } else {
+                file.seek_relative(record.len as i64).map_err(Damage::temporary_folder)?;
+            }
         }
         Ok(())
-    }
-}
-
-/// Bytes as one value rather than as a list of numbers, owned once they are read back.
-mod bytes {
-    use std::borrow::Cow;
-
-    pub use serde_bytes::serialize;
-
-    pub fn deserialize<'de, 'a, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Cow<'a, [u8]>, D::Error> {
-        serde_bytes::deserialize(deserializer).map(Cow::Owned)
     }
 }
 
@@ -100,11 +100,11 @@ mod tests {
         let (mut deferred, mut found) = (Deferred::new(), Vec::new());
         let sizes = (0..40).map(|file| (file, 1 + file * IN_MEMORY_BYTES / 400));
         for (file, len) in sizes.clone() {
-            let (namespace, json) = ("shop".into(), vec![b' '; len].into());
             let (needed, content) = (Needed::AnyDenial, Content::Object(ObjectKind::Pod));
-            deferred.add(&DeferredRecord { file, namespace, needed, content, json });
+            deferred
+                .add(&DeferredRecord { file, namespace: "shop".into(), needed, content, len }, &vec![file as u8; len]);
         }
-        deferred.read_back(|record| found.push((record.file, record.json.len()))).unwrap();
-        assert_eq!(found, Vec::from_iter(sizes));
+        deferred.read_back(|record| record.file % 3 > 0, |_, json| found.push((json[0].into(), json.len()))).unwrap();
+        assert_eq!(found, Vec::from_iter(sizes.filter(|(file, _)| file % 3 > 0)));
     }
 }

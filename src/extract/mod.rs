@@ -20,7 +20,9 @@ pub mod limits;
 pub mod paths;
 pub mod prow;
 mod readers;
+mod refused;
 pub mod release;
+mod restore;
 mod temporary;
 #[cfg(test)]
 mod tests;

@@ -55,8 +55,12 @@ impl<'a> Window<'a> {
 
     /// Consumes what [`Self::line`] measured.
     pub fn consume_line(&mut self, len: usize) {
+        self.consume_lines(len, 1);
+    }
+
+    pub fn consume_lines(&mut self, len: usize, lines: u64) {
         self.start += len;
-        self.line_number = self.line_number.map(|number| number + 1);
+        self.line_number = self.line_number.map(|number| number + lines);
     }
 
     /// The line that the view starts in. It is known for as long as the stream is read line by line.

@@ -193,7 +193,9 @@ impl Places<'_> {
     fn of(&mut self, offset: usize) -> usize {
         while self.visible < offset {
             let stride = &self.text[self.at..self.at + offset - self.visible];
-            self.visible += stride.iter().filter(|byte| **byte > b' ').count();
+            // A sum in a byte is vectorised far better than one in a word.
+            let visible = |chunk: &[u8]| usize::from(chunk.iter().map(|byte| u8::from(*byte > b' ')).sum::<u8>());
+            self.visible += stride.chunks(u8::MAX.into()).map(visible).sum::<usize>();
             self.at += stride.len();
         }
         while self.text[self.at] <= b' ' {

@@ -123,6 +123,7 @@ pub fn scan(text: &str) -> Scan<'_> {
         refusal.request = request::of(&refusal, is_exec);
         if !preamble.disclaims(&cleaned.text, span.start) {
             refusal.message = phrase::one_line(&cleaned.text[span.clone()]);
+            refusal.violations.shrink_to_fit();
             found.push((refusal, span));
         }
     }

@@ -28,6 +28,10 @@ pub fn squeezed(text: &str) -> Vec<u8> {
 /// Matches `words`, which are ASCII, whatever the spacing and case.
 pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, ()> + Copy {
     move |input| {
+        // Nearly all text is as its program wrote it.
+        if let Some(rest) = input.strip_prefix(' ').unwrap_or(input).strip_prefix(words.trim_ascii()) {
+            return Ok((rest, ()));
+        }
         let (bytes, mut at) = (input.as_bytes(), 0);
         for wanted in words.bytes().filter(|byte| *byte != b' ') {
             while bytes.get(at).is_some_and(|byte| *byte <= b' ') {
@@ -64,7 +68,10 @@ pub fn strip_closing<'a>(text: &'a str, words: &str) -> Option<&'a str> {
 
 /// A name between two of `mark`, with any wrap taken out.
 pub fn name_in<'a>(mark: char) -> impl Parser<&'a str, Output = String, Error = Error<&'a str>> {
-    let inner = take_while_m_n(0, MAX_QUOTED_LEN, move |c| c != mark);
+    let inner = move |input: &'a str| match input[..input.floor_char_boundary(MAX_QUOTED_LEN + 1)].find(mark) {
+        Some(end) => Ok((&input[end..], &input[..end])),
+        None => no_match(input),
+    };
     preceded(multispace0, delimited(char(mark), inner, char(mark))).map(unwrapped)
 }
 

@@ -11,8 +11,8 @@ use super::conclude::Done;
 use super::refresh::Reading;
 use super::summary::Warning;
 use crate::model::rows::PayloadRows;
-use crate::schema::{Entry, TableGroup, from_batches};
-use crate::store::{Keys, Precedence, Store, keys_of};
+use crate::schema::{TableGroup, from_batches};
+use crate::store::{Entries, Entry, Keys, Precedence, Store, keys_of};
 
 /// A batch is committed at whichever of these comes first. They bound both memory and what a kill loses.
 const MAX_RUNS: usize = 200;
@@ -47,7 +47,9 @@ impl<'a> Batch<'a> {
     }
 
     pub fn add_payload(&mut self, payload: &PayloadRows) -> Result<()> {
-        Entry::of_payload(payload)?.into_iter().for_each(|entry| self.add(entry));
+        let mut entries = Entries::default();
+        payload.write_to(&mut entries)?;
+        entries.into_vec().into_iter().for_each(|entry| self.add(entry));
         Ok(())
     }
 

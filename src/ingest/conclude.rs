@@ -6,9 +6,9 @@ use chrono::{TimeDelta, Utc};
 use super::warnings;
 use crate::judge::{Origin, judge};
 use crate::model::evidence::Evidence;
-use crate::model::rows::{Artifact, Run};
+use crate::model::rows::{Artifact, Run, RunRows};
 use crate::model::{Time, job};
-use crate::schema::Entry;
+use crate::store::{Entries, Entry};
 
 /// Prow writes an aborted run's `finished.json` at once, while its pod still has its grace period to gather and upload.
 /// OpenShift CI allows an hour by default, and a few jobs ask for more.
@@ -33,7 +33,15 @@ pub struct Done {
 }
 
 pub fn conclude(origin: Origin, evidence: &Evidence, window: Window) -> Result<Read> {
-    let rows = judge(origin, evidence);
+    let (mut entries, mut breakages, mut written) = (Entries::default(), 0, Ok(()));
+    let rows = judge(origin, evidence, &mut |rows| {
+        // The artifacts are needed again below.
+        let artifacts = std::mem::take(&mut rows.artifacts);
+        breakages += rows.breakages.len();
+        written = std::mem::replace(&mut written, Ok(())).and_then(|()| rows.write_lists_to(&mut entries));
+        *rows = RunRows { artifacts, ..RunRows::new(rows.run.clone()) };
+    });
+    written?;
     if !is_within(window, &rows.run) || rows.run.job.as_deref().is_some_and(job::is_aggregator) {
         return Ok(Read::OutsideWindow);
     }
@@ -41,7 +49,8 @@ pub fn conclude(origin: Origin, evidence: &Evidence, window: Window) -> Result<R
         return Ok(Read::Unfinished);
     }
     let warnings = warnings::about(evidence);
-    let (entries, breakages) = (Entry::of_run(&rows)?, rows.breakages.len());
+    rows.write_to(&mut entries)?;
+    let (entries, breakages) = (entries.into_vec(), breakages + rows.breakages.len());
     Ok(Read::Done(Box::new(Done { run: rows.run, artifacts: rows.artifacts, entries, breakages, warnings })))
 }
 

@@ -5,6 +5,7 @@ use std::io::Seek;
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::try_join_all;
+use tokio::sync::{OnceCell, SemaphorePermit};
 
 use super::options::Request;
 use super::parsers::Parsers;
@@ -29,6 +30,8 @@ pub struct RemoteRun<'a> {
     bucket: String,
     folder: String,
     finished: Body,
+    /// Taken once its first artifacts have arrived.
+    seat: OnceCell<SemaphorePermit<'a>>,
 }
 
 /// A fault with the bucket that it is about, and what to do if that is closed.
@@ -95,7 +98,14 @@ async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Found,
 impl<'a> RemoteRun<'a> {
     pub async fn locate(gcs: &'a Gcs, parsers: &'a Parsers, address: &RunAddress) -> Result<Option<Self>> {
         let found = find_finished(gcs, address).await?;
-        Ok(found.map(|(bucket, folder, finished)| Self { gcs, parsers, bucket, folder, finished }))
+        Ok(found.map(|(bucket, folder, finished)| Self {
+            gcs,
+            parsers,
+            bucket,
+            folder,
+            finished,
+            seat: OnceCell::new(),
+        }))
     }
 
     pub fn finished_at(&mut self) -> Option<Time> {
@@ -109,7 +119,7 @@ impl<'a> RemoteRun<'a> {
     }
 
     /// Fetches and reads the artifacts once, or twice in the rare run that [`Extractor::must_start_over`].
-    pub async fn gather(mut self, request: &Request) -> Result<Extractor> {
+    pub async fn gather(&mut self, request: &Request) -> Result<Extractor> {
         let only_gathered = request.with.iter().all(|kind| *kind == ArtifactKind::Workloads);
         let paths = if only_gathered { self.gathered_files().await? } else { self.all_files().await? };
         let extractor = self.read_all(request, &paths, Extractor::read_after_events).await?;
@@ -168,6 +178,7 @@ impl<'a> RemoteRun<'a> {
     ) -> Result<Extractor> {
         for paths in wanted.chunks(FETCHED_AT_ONCE) {
             let bodies = try_join_all(paths.iter().map(|path| self.fetch(path, listed.contains(path)))).await?;
+            self.seat.get_or_try_init(|| self.parsers.seat()).await?;
             let paths = paths.to_vec();
             let read_all = move || {
                 for (path, body) in paths.iter().zip(bodies) {

@@ -7,13 +7,14 @@ use super::attempts::{self, stored};
 use super::cause::{self, Facts};
 use super::group::DenialGroup;
 use super::outcome::Decision;
+use super::output::Output;
 use super::owner;
 use super::workload::pod_of;
 use crate::admission::Objects;
 use crate::advice;
 use crate::model::evidence::{Count, ImageList, Sighting, When};
 use crate::model::names::stable_name;
-use crate::model::rows::{Breakage, Denial, Explanation, Run, RunRows, Violation};
+use crate::model::rows::{Breakage, Denial, Explanation, Run, Violation};
 use crate::model::{Cause, sorted_rules};
 
 /// Stands in a signature for a namespace or a workload that no artifact names.
@@ -30,15 +31,16 @@ pub struct ExplainedDenial {
 
 /// `parts` are the groups that fold into one breakage. The first with the worst outcome speaks for it.
 pub fn add(
-    rows: &mut RunRows,
+    output: &mut Output,
     cluster_name: &str,
     parts: &[(&DenialGroup, Decision)],
     objects: &Arc<Objects>,
     images: Option<&ImageList>,
 ) {
     let Some((group, decision)) = parts.iter().rev().max_by_key(|(_, decision)| decision.outcome) else { return };
-    let facts = Facts::new(group, decision, &rows.run, objects);
-    let (cause, explanation) = explain(&facts, group.best_sighting(), format!("b{}", rows.breakages.len() + 1));
+    output.breakages += 1;
+    let facts = Facts::new(group, decision, &output.rows.run, objects);
+    let (cause, explanation) = explain(&facts, group.best_sighting(), format!("b{}", output.breakages));
     let owner = owner::find(group, images);
     let (namespace, (workload_kind, workload)) = (group.folded_namespace(), kind_and_name(group));
     let sightings = || parts.iter().flat_map(|(group, _)| group.sightings());
@@ -75,12 +77,14 @@ pub fn add(
         service_account: facts.situation.service_account.map(str::to_owned),
     };
     for sighting in sightings() {
-        let (denial, violations) = denial(sighting, group, &explanation, cluster_name, rows.denials.len() + 1);
-        rows.denials.push(denial);
-        rows.violations.extend(violations);
+        output.denials += 1;
+        let (denial, violations) = denial(sighting, group, &explanation, cluster_name, output.denials);
+        output.rows.denials.push(denial);
+        output.rows.violations.extend(violations);
+        output.hand_over_if_many();
     }
-    rows.breakages.push(breakage);
-    rows.explanations.push(explanation);
+    output.rows.breakages.push(breakage);
+    output.rows.explanations.push(explanation);
 }
 
 /// Each denial of the group, with its place among the cluster's sightings.

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashSet};
 use super::admission_objects;
 use super::attempts::stored;
 use super::group::{DenialGroup, folded};
+use super::output::Output;
 use crate::model::evidence::{Carrier, Cluster, KubeEvent, When};
-use crate::model::rows::{Condition, Event, RunRows};
+use crate::model::rows::{Condition, Event};
 use crate::model::{EventFact, Level};
 
-pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, groups: &[DenialGroup]) {
-    let run_id = &rows.run.run_id;
+pub fn add(output: &mut Output, cluster_name: &str, cluster: &Cluster, groups: &[DenialGroup]) {
+    let (run_id, rows) = (&output.rows.run.run_id.clone(), &mut output.rows);
     rows.conditions.extend(cluster.conditions.iter().map(|((kind, name, r#type), condition)| Condition {
         run_id: run_id.clone(),
         cluster_name: cluster_name.to_owned(),
@@ -30,20 +31,23 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, groups: &[
         .extend(namespaces.map(|(name, state)| {
             admission_objects::namespace(name, state).to_row(run_id, cluster_name, default_level)
         }));
-    rows.events.extend(events(cluster, groups).map(|event| Event {
-        run_id: run_id.clone(),
-        cluster_name: cluster_name.to_owned(),
-        namespace: event.namespace.clone(),
-        kind: event.object.as_ref().map(|object| object.kind.clone()),
-        name: event.object.as_ref().map(|object| object.name.clone()),
-        r#type: event.severity.clone(),
-        reason: event.reason.clone(),
-        message: event.message.clone(),
-        count: stored(event.count),
-        first_seen: event.first_seen.and_then(When::time),
-        last_seen: event.last_seen.and_then(When::time),
-        has_denial: Some(event.has_denial),
-    }));
+    for event in events(cluster, groups) {
+        output.rows.events.push(Event {
+            run_id: run_id.clone(),
+            cluster_name: cluster_name.to_owned(),
+            namespace: event.namespace.clone(),
+            kind: event.object.as_ref().map(|object| object.kind.clone()),
+            name: event.object.as_ref().map(|object| object.name.clone()),
+            r#type: event.severity.clone(),
+            reason: event.reason.clone(),
+            message: event.message.clone(),
+            count: stored(event.count),
+            first_seen: event.first_seen.and_then(When::time),
+            last_seen: event.last_seen.and_then(When::time),
+            has_denial: Some(event.has_denial),
+        });
+        output.hand_over_if_many();
+    }
 }
 
 /// Each event once, in its latest state. Copies without a UID count only where there are no originals.

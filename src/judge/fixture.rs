@@ -162,7 +162,7 @@ impl Scene {
     /// The ReplicaSet [`NEW`] lacks its pod, and this JSON is its template's spec.
     pub fn template(self, spec: &str) -> Self {
         let template = serde_json::from_str(&format!(r#"{{"spec": {spec}}}"#)).unwrap();
-        self.workload(NEW, [0, 1], |workload| workload.pod_template = Some(template))
+        self.workload(NEW, [0, 1], |workload| workload.template = Some(template))
     }
 
     pub fn release(mut self, version: &str) -> Self {
@@ -180,7 +180,7 @@ impl Scene {
 
     pub fn rows(self) -> RunRows {
         let evidence = Evidence { clusters: [("main".to_owned(), self.cluster)].into(), ..Evidence::default() };
-        judge(Origin::default(), &evidence)
+        judge(Origin::default(), &evidence, &mut |_| {})
     }
 
     pub fn judge_all(self) -> Vec<(Breakage, Explanation)> {

@@ -188,7 +188,7 @@ impl<'a> DenialGroup<'a> {
         let of_pod = || self.members.pods.iter().find_map(|pod| pod.state.as_admitted.as_ref());
         let was_admitted =
             self.mechanism == Mechanism::Kubelet || self.mode != Mode::Enforce || self.is(ObjectKind::Pod);
-        let of_controller = self.refused_state().and_then(|workload| workload.pod_template.as_ref());
+        let of_controller = self.refused_state().and_then(|workload| workload.template.as_ref());
         of_controller.or_else(|| of_pod().filter(|_| was_admitted))
     }
 

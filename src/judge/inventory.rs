@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::output::Output;
 use super::{admission_objects, owner};
 use crate::admission::{self, Objects, Platform, Settings};
 use crate::model::evidence::Cluster;
 use crate::model::names::stable_name;
 use crate::model::pod::Pod;
-use crate::model::rows::{RunRows, Scc, Workload};
+use crate::model::rows::{Scc, Workload};
 use crate::model::{Word, payload};
 
 /// `objects` are the cluster's SCCs and RBAC.
-pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &Arc<Objects>) {
-    let (run_id, release) = (&rows.run.run_id, rows.run.release.as_deref().and_then(payload::release));
+pub fn add(output: &mut Output, cluster_name: &str, cluster: &Cluster, objects: &Arc<Objects>) {
+    let (run_id, release) =
+        (&output.rows.run.run_id.clone(), output.rows.run.release.as_deref().and_then(payload::release));
     let has_ranges = cluster.namespaces.values().any(|state| !state.annotations.is_empty());
     let platform = Platform::of_dump(release, has_ranges);
     let mut namespaces = Objects::default();
@@ -34,7 +36,7 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &
             admission::Workload { namespace, kind, name: &name, pod },
             workload.scc.as_deref(),
         );
-        rows.workloads.push(Workload {
+        output.rows.workloads.push(Workload {
             run_id: run_id.clone(),
             cluster_name: cluster_name.to_owned(),
             namespace: namespace.to_owned(),
@@ -48,13 +50,16 @@ pub fn add(rows: &mut RunRows, cluster_name: &str, cluster: &Cluster, objects: &
             least_scc: needs.scc,
             spec: serde_json::to_string(&lasting_part(pod)).ok(),
         });
+        output.hand_over_if_many();
     }
 
     let defaults = admission::scc::defaults(platform);
-    rows.sccs.extend(objects.sccs().filter(|scc| !defaults.contains(scc)).filter_map(|scc| {
-        let spec = serde_json::to_string(scc).ok()?;
-        Some(Scc { run_id: run_id.clone(), cluster_name: cluster_name.to_owned(), scc: scc.name.clone(), spec })
-    }));
+    output.rows.sccs.extend(objects.sccs().filter(|scc| defaults.iter().all(|default| **default != **scc)).filter_map(
+        |scc| {
+            let spec = serde_json::to_string(scc).ok()?;
+            Some(Scc { run_id: run_id.clone(), cluster_name: cluster_name.to_owned(), scc: scc.name.clone(), spec })
+        },
+    ));
 }
 
 /// The pod without what differs from run to run and means nothing to admission: its images, and its token's volume.

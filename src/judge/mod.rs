@@ -14,6 +14,7 @@ mod fixture;
 mod group;
 mod inventory;
 mod outcome;
+mod output;
 mod owner;
 mod run;
 mod setup;
@@ -26,6 +27,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use breakage::ExplainedDenial;
+use output::Output;
 pub use run::Origin;
 use workload::WorkloadIndex;
 
@@ -33,7 +35,8 @@ use crate::model::evidence::Evidence;
 use crate::model::payload;
 use crate::model::rows::{Artifact, Image, Run, RunRows};
 
-pub fn judge(origin: Origin, evidence: &Evidence) -> RunRows {
+/// A run may have very many rows. `hand_over` is then given them so far, and may take some; the rest are returned.
+pub fn judge(origin: Origin, evidence: &Evidence, hand_over: &mut dyn FnMut(&mut RunRows)) -> RunRows {
     let run = run::describe(origin, evidence);
     let run_id = &run.run_id;
     let artifacts = evidence.artifacts.iter().map(|read| Artifact {
@@ -44,7 +47,7 @@ pub fn judge(origin: Origin, evidence: &Evidence) -> RunRows {
         problem: read.problem.clone(),
     });
     let (artifacts, images) = (artifacts.collect(), images(&run, evidence));
-    let mut rows = RunRows { artifacts, images, ..RunRows::new(run) };
+    let mut output = Output::new(RunRows { artifacts, images, ..RunRows::new(run) }, hand_over);
     for (name, cluster) in &evidence.clusters {
         let index = WorkloadIndex::of(cluster);
         let groups = group::all(cluster, &index);
@@ -56,14 +59,14 @@ pub fn judge(origin: Origin, evidence: &Evidence) -> RunRows {
             folded.entry(key).or_default().push((group, decision));
         }
         let objects = LazyCell::new(|| Arc::new(admission_objects::of(cluster)));
-        for parts in folded.values() {
-            let images = run::image_list(&rows.run, evidence);
-            breakage::add(&mut rows, name, parts, &objects, images);
+        for parts in folded.into_values() {
+            let images = run::image_list(&output.rows.run, evidence);
+            breakage::add(&mut output, name, &parts, &objects, images);
         }
-        context::add(&mut rows, name, cluster, &groups);
-        inventory::add(&mut rows, name, cluster, &objects);
+        context::add(&mut output, name, cluster, &groups);
+        inventory::add(&mut output, name, cluster, &objects);
     }
-    rows
+    output.rows
 }
 
 /// Each denial in the order in which it was read, with the advice for its own message.

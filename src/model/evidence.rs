@@ -284,17 +284,15 @@ pub struct Workload {
     pub template_revision: Option<String>,
     /// Known also where the template is not, as in the output of `oc describe`.
     pub service_account: Option<String>,
-    pub template: Option<PodSpec>,
-    pub pod_template: Option<pod::Pod>,
+    pub template: Option<pod::Pod>,
 }
 
 /// A workload that no controller owns, or a pod that none made. A pod is named without its node or generated suffix.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct TopWorkload {
     pub labels: BTreeMap<String, String>,
+    /// Of a lone pod, the pod as admission left it.
     pub template: pod::Pod,
-    /// It has no template, so `template` is its pod as admission left it.
-    pub is_pod: bool,
     /// The SCC that its newest pod ran under.
     pub scc: Option<String>,
 }
@@ -314,47 +312,8 @@ pub struct Pod {
     pub ended: bool,
     /// Known also where the spec is not, as in the output of `oc describe`.
     pub service_account: Option<String>,
-    pub spec: Option<PodSpec>,
     /// Its spec, with what SCC admission has filled in.
     pub as_admitted: Option<pod::Pod>,
-}
-
-/// The parts of a pod's spec that ownership and advice depend on.
-#[derive(Debug, Default, Clone, PartialEq)]
-pub struct PodSpec {
-    pub service_account: Option<String>,
-    pub required_scc: Option<String>,
-    pub containers: Vec<Container>,
-    pub needs: Needs,
-}
-
-#[derive(Debug, Default, Clone, PartialEq)]
-pub struct Container {
-    pub name: String,
-    pub init: bool,
-    pub image: Option<String>,
-    /// The `containerPort` of each port that is bound on the host.
-    pub host_ports: Vec<u64>,
-    /// The path, within the container, of each probe or hook that names a host.
-    pub probe_hosts: Vec<Vec<&'static str>>,
-}
-
-/// What a pod asks for, in the terms in which SCCs differ.
-#[derive(Debug, Default, Clone, PartialEq)]
-pub struct Needs {
-    pub user_ids: BTreeSet<i64>,
-    pub fs_groups: BTreeSet<i64>,
-    pub supplemental_groups: BTreeSet<i64>,
-    pub capabilities: BTreeSet<String>,
-    pub seccomp_types: BTreeSet<String>,
-    pub volume_types: BTreeSet<String>,
-    pub escalation: bool,
-    pub selinux: bool,
-    pub host_network_or_ports: bool,
-    pub host_pid_or_ipc: bool,
-    pub own_user_namespace: bool,
-    /// A privileged container, or an unsafe sysctl.
-    pub everything: bool,
 }
 
 #[derive(Debug, Default, Clone, PartialEq)]

@@ -33,7 +33,7 @@ impl Table {
 
 /// Takes rows of any type, one table at a time.
 pub trait TableWriter {
-    fn write<T: Record>(&mut self, group: TableGroup, rows: &[T]) -> anyhow::Result<()>;
+    fn write<T: Record>(&mut self, group: TableGroup, table_name: &'static str, rows: &[T]) -> anyhow::Result<()>;
 }
 
 /// Defines `TABLES`, and the structs that hold one run's or one payload's rows of them.
@@ -67,11 +67,17 @@ macro_rules! tables {
                     Self { $lead_field, $($table: Vec::new(),)* }
                 }
 
-                /// Gives `writer` each table's rows, in the order of [`TABLES`].
+                /// Gives `writer` each table's rows.
                 pub fn write_to(&self, writer: &mut impl $crate::model::table::TableWriter) -> anyhow::Result<()> {
                     use $crate::model::table::TableGroup;
-                    writer.write(TableGroup::$lead_group, std::slice::from_ref(&self.$lead_field))?;
-                    $(writer.write(TableGroup::$group, &self.$table)?;)*
+                    writer.write(TableGroup::$lead_group, stringify!($lead_table), std::slice::from_ref(&self.$lead_field))?;
+                    self.write_lists_to(writer)
+                }
+
+                /// The same without the first table.
+                pub fn write_lists_to(&self, writer: &mut impl $crate::model::table::TableWriter) -> anyhow::Result<()> {
+                    use $crate::model::table::TableGroup;
+                    $(writer.write(TableGroup::$group, stringify!($table), &self.$table)?;)*
                     Ok(())
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::Result;
 use arrow::array::RecordBatch;
@@ -30,6 +31,9 @@ use crate::store::{DataFile, Snapshot, Store};
 pub struct Settings {
     /// A Ballista scheduler's `df://` URL.
     pub engine: Option<String>,
+    /// How long one query may take there.
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+    pub engine_timeout: Duration,
     pub memory_limit_bytes: Option<usize>,
     pub owners: Owners,
 }
@@ -44,6 +48,8 @@ pub struct Session {
     /// The snapshot's files by URL, and those whose content was checked.
     files: Arc<HashMap<String, DataFile>>,
     checked: Arc<Mutex<HashSet<DataFile>>>,
+    #[cfg(feature = "cluster")]
+    watch: Option<super::cluster::Watch>,
 }
 
 impl Session {
@@ -63,6 +69,11 @@ impl Session {
         config.options_mut().execution.skip_partial_aggregation_probe_rows_threshold = 8192;
         let state =
             SessionStateBuilder::new().with_default_features().with_config(config).with_runtime_env(runtime).build();
+        #[cfg(feature = "cluster")]
+        let watch = match &settings.engine {
+            Some(engine) => Some(super::cluster::Watch::start(engine, settings.engine_timeout).await?),
+            None => None,
+        };
         let context = match &settings.engine {
             None => SessionContext::new_with_state(state),
             #[cfg(feature = "cluster")]
@@ -79,6 +90,8 @@ impl Session {
             owners: settings.owners.clone(),
             files: Arc::new(files),
             checked: Arc::default(),
+            #[cfg(feature = "cluster")]
+            watch,
         })
     }
 
@@ -115,10 +128,22 @@ impl Session {
             }
             if is_empty { each(RecordBatch::new_empty(schema)) } else { Ok(()) }
         };
-        let result = run.await;
+        let result = tokio::select! {
+            result = run => result,
+            error = self.expiry() => Err(error),
+        };
         // A file may have gone while the query ran. And a failure may be a damaged file's, which should be named.
         self.require_sound(&files, result.as_ref().is_err_and(|error| error.is::<errors::Failed>())).await?;
         result
+    }
+
+    /// Completes when a query that starts now should be given up, which only one on a cluster is.
+    async fn expiry(&self) -> anyhow::Error {
+        #[cfg(feature = "cluster")]
+        if let Some(watch) = &self.watch {
+            return watch.expiry().await;
+        }
+        std::future::pending().await
     }
 
     pub(super) async fn batches(&self, frame: DataFrame) -> Result<Vec<RecordBatch>> {

@@ -14,8 +14,8 @@ use tempfile::SpooledTempFile;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
-/// A body is held in memory up to this size, as nearly all are, and in a nameless temporary file beyond.
-const IN_MEMORY_BYTES: usize = 2 << 20;
+/// A body is held in memory up to its request's share of this, and in a nameless temporary file beyond.
+const IN_MEMORY_BYTES: usize = 32 << 20;
 /// One download as it is stored. Compressed audit logs reach a few hundred MB.
 const MAX_DOWNLOAD_BYTES: u64 = 4 << 30;
 /// A listing or a release controller's reply.
@@ -146,7 +146,8 @@ impl Http {
             status => return Err(Fault::Lasting(format!("HTTP {status}"))),
         }
         let cannot_spool = |error| Fault::Lasting(format!("a temporary file cannot be written; check TMPDIR: {error}"));
-        let (mut body, mut len, mut crc) = (tempfile::spooled_tempfile(IN_MEMORY_BYTES), 0, 0);
+        let (mut body, mut len, mut crc) =
+            (tempfile::spooled_tempfile(IN_MEMORY_BYTES / self.settings.concurrency.max(16)), 0, 0);
         let (expected_crc, announced_len) = (stored_crc(response.headers()), response.content_length().unwrap_or(0));
         while let Some(chunk) = response.chunk().await? {
             len += chunk.len() as u64;

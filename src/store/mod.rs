@@ -13,6 +13,7 @@ mod commit;
 mod compact;
 mod connect;
 mod disk;
+mod entry;
 mod export;
 mod external_account;
 mod location;
@@ -30,6 +31,7 @@ mod write;
 pub use clean::RETENTION;
 #[cfg(feature = "cluster")]
 pub use connect::connect;
+pub use entry::{Entries, Entry};
 pub use location::Store;
 pub use segment::{DataFile, Keys, Segment};
 pub use snapshot::Snapshot;

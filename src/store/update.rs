@@ -6,12 +6,13 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 
 use super::commit::Change;
+use super::entry::Entry;
 use super::location::Store;
 use super::read::LostOrDamaged;
 use super::segment::{Keys, Segment};
 use super::snapshot::Snapshot;
 use super::table_file::keys_of;
-use crate::schema::{Entry, TableGroup};
+use crate::schema::TableGroup;
 
 /// Decides between an entry and the stored one of the same key.
 pub trait Precedence: Sync {

@@ -8,11 +8,12 @@ use arrow::datatypes::SchemaRef;
 use futures::future::try_join_all;
 use uuid::Uuid;
 
+use super::entry::Entry;
 use super::location::Store;
 use super::segment::{DataFile, Keys, NewerFields, Segment, checksum, file_path};
 use super::snapshot::Snapshot;
 use super::table_file::{Batches, Encoded, decode, encode, filter_keys, merge_sorted, schema_for_all};
-use crate::schema::{Entry, TableGroup};
+use crate::schema::TableGroup;
 
 struct WrittenTable {
     name: String,
@@ -31,10 +32,9 @@ impl Store {
         let id = base.new_segment_id();
         let writes: Vec<_> = group
             .tables()
-            .enumerate()
-            .map(|(position, table)| {
-                let batches: Vec<_> = entries.iter().map(|entry| Ok(entry.batches[position].clone())).collect();
-                self.write_table(id, table.name, table.schema(), Box::new(batches.into_iter()))
+            .map(|table| {
+                let parts: Vec<_> = entries.iter().map(|entry| entry.rows_of(table.name)).collect();
+                self.write_table(id, table.name, table.schema(), Box::new(parts.into_iter().flatten()))
             })
             .collect();
         Ok(assemble(id, group, try_join_all(writes).await?))

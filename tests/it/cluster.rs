@@ -76,6 +76,12 @@ fn a_cluster_gives_the_embedded_engines_answers() {
         failed => assert_says(&failed.expect(2).err, &["the query failed"]),
     }
 
+    let mut query = denylens.command(&["sql", slow, &engine, "--engine-timeout", "2s"]).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(700));
+    assert!(query.try_wait().unwrap().is_none(), "the query must still be running when the scheduler is frozen");
+    denylens.shell(&format!("kill -STOP {}", scheduler.0.id())).expect(0);
+    assert_says(&Ended::of(query).expect(2).err, &["no answer in 2s", "--engine-timeout"]);
+
     drop(scheduler);
     assert_says(&denylens.refusal(&["rank", "namespaces", &engine]), &["no scheduler answers"]);
 }

@@ -144,3 +144,21 @@ fn a_paste_is_parsed_without_a_store() {
     assert!(shown.contains("REFUSED Deployment web") && !shown.contains('\x07'), "{shown}");
     assert!(!denylens.path("denylens-store").exists());
 }
+
+#[test]
+fn a_run_whose_rows_are_stored_in_parts_has_each_once() {
+    let event = |number: usize| {
+        let refusal = format!(
+            "pods \"agent{number}-\" is forbidden: violates PodSecurity \"baseline:latest\": host namespaces (hostPID=true)"
+        );
+        let about = serde_json::json!({"kind": "DaemonSet", "name": format!("agent{number}"), "namespace": "shop"});
+        serde_json::json!({"involvedObject": about, "reason": "FailedCreate", "message": refusal}).to_string() + "\n"
+    };
+    let denylens = Denylens::new();
+    denylens.write("events.json", (0..4500).map(event).collect::<String>());
+    assert_eq!(cells(&denylens.rows(&["ingest", "events.json"]), "breakages"), ["4500"]);
+    let joined = "select count(*), count(distinct b.workload) from breakages b join denials d using (run_id, breakage_id) \
+                  join violations using (run_id, denial_id) join explanations using (run_id, breakage_id) where b.workload = d.workload";
+    assert_eq!(denylens.sql(joined), ["4500 4500"]);
+    assert_eq!(denylens.sql("select (select count(*) from events) as events, count(*) from artifacts"), ["4500 1"]);
+}

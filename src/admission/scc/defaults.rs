@@ -1,6 +1,10 @@
 //! The SCCs that each release installs, each written as its difference from another.
 
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
 use super::definition::{GroupStrategy, IdRange, Scc, SeLinuxStrategy, Strategy, UserStrategy};
+use super::order::admission_order;
 use crate::admission::platform::Platform;
 use crate::model::pod::SeLinuxOptions;
 
@@ -30,7 +34,18 @@ pub fn granted_to_everyone(platform: Platform) -> &'static [&'static str] {
     }
 }
 
-pub fn defaults(platform: Platform) -> Vec<Scc> {
+/// In the order in which admission tries them. Every denial needs them, so each platform's are made once.
+pub fn defaults(platform: Platform) -> Vec<Arc<Scc>> {
+    static MADE: LazyLock<Mutex<HashMap<Platform, Vec<Arc<Scc>>>>> = LazyLock::new(Mutex::default);
+    let make = || {
+        let mut sccs = installed_on(platform);
+        sccs.sort_by(admission_order);
+        sccs.into_iter().map(Arc::new).collect()
+    };
+    MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(platform).or_insert_with(make).clone()
+}
+
+fn installed_on(platform: Platform) -> Vec<Scc> {
     if !platform.has_sccs() {
         return Vec::new();
     }

@@ -1,5 +1,6 @@
 //! Splits a file into records by its syntax, and hands them to a [`Sink`]. It knows nothing of what becomes of them.
 
+pub mod block_yaml;
 mod command;
 mod describe;
 mod indented;
@@ -11,6 +12,7 @@ mod record;
 mod table;
 mod unwrap;
 mod yaml;
+mod yaml_scalar;
 
 pub use describe::Description;
 use lines::Lines;

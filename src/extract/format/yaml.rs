@@ -38,6 +38,7 @@ pub fn read(window: &mut Window, sink: &mut dyn Sink) -> Result<(), Damage> {
         }
         document.add(line, window.line_number(), sink)?;
         window.consume_line(len);
+        document.add_indented(window);
     }
     document.end(sink);
     Ok(())
@@ -105,6 +106,24 @@ impl Document {
             return Err(Damage::over("a record", MAX_RECORD_BYTES as u64));
         }
         Ok(())
+    }
+
+    /// Adds the indented lines that the window starts with all at once, where none of them can start an item.
+    fn add_indented(&mut self, window: &mut Window) {
+        let lines = match (self.in_items, self.dash_at) {
+            (true, Some(0)) => &mut self.item,
+            (false, _) if !self.own.is_empty() => &mut self.own,
+            _ => return,
+        };
+        let (view, mut len, mut count) = (window.view(), 0, 0);
+        for end in memchr::memchr_iter(b'\n', view) {
+            if view[len] != b' ' || lines.len() + end >= MAX_RECORD_BYTES {
+                break;
+            }
+            (len, count) = (end + 1, count + 1);
+        }
+        lines.extend_from_slice(&view[..len]);
+        window.consume_lines(len, count);
     }
 
     fn has_key(&self, key: &str) -> bool {

@@ -8,7 +8,6 @@ mod document;
 mod event;
 mod interval;
 mod objects;
-mod pod_spec;
 mod skim;
 mod status;
 mod text;
@@ -20,11 +19,11 @@ use skim::Skimmer;
 
 use super::collector::Collector;
 use super::damage::Damage;
-use super::decode::lossy;
+use super::decode::{lossy, valid_text};
 use super::deferred::Content;
-use super::format::{self, Document, Indentation, Record, Sink, Text};
+use super::format::{self, Document, Indentation, Record, Sink, Syntax, Text, block_yaml};
 use super::window::Window;
-use crate::model::evidence::{Cluster, ObjectKey};
+use crate::model::evidence::{Cluster, KubeEvent, ObjectKey};
 use crate::model::{ArtifactStatus, ObjectKind};
 
 /// A file with more workloads than this is a dump, whose text is not about any one of them.
@@ -46,14 +45,13 @@ pub fn read(window: &mut Window, may_be_paste: bool, collector: &mut Collector) 
 }
 
 /// Reads a record that was deferred, now that its namespace is known to matter.
-pub fn restore(content: Content, json: &[u8], cluster: &mut Cluster) -> serde_json::Result<()> {
+pub fn restore(content: Content, json: &[u8], cluster: &mut Cluster) -> serde_json::Result<Option<KubeEvent>> {
     let json = lossy(json);
     match content {
-        Content::ParsedEvent => cluster.events.push(serde_json::from_str(&json)?),
-        Content::Object(ObjectKind::Event) => cluster.events.push(event::parse(&json)?.event),
-        Content::Object(kind) => workload::restore(kind, &json, cluster)?,
+        Content::ParsedEvent => serde_json::from_str(&json).map(Some),
+        Content::Object(ObjectKind::Event) => Ok(Some(event::parse(&json)?.event)),
+        Content::Object(kind) => workload::restore(kind, &json, cluster).map(|()| None),
     }
-    Ok(())
 }
 
 struct FileReader<'a> {
@@ -84,18 +82,33 @@ impl Sink for FileReader<'_> {
     }
 
     fn skim(&mut self, item: &[u8], indentation: Indentation) -> bool {
-        self.skimmer.take_if(|skimmer| skimmer.indentation != indentation);
-        let is_read =
-            self.skimmer.get_or_insert_with(|| Skimmer::new(indentation)).read(item, self.collector).is_some();
+        let is_read = skimmer_for(indentation, &mut self.skimmer).read(item, self.collector).is_some();
         self.items += u64::from(is_read);
         is_read
     }
 }
 
+fn skimmer_for(indentation: Indentation, last: &mut Option<Skimmer>) -> &mut Skimmer {
+    last.take_if(|skimmer| skimmer.indentation != indentation);
+    last.get_or_insert_with(|| Skimmer::new(indentation))
+}
+
 impl FileReader<'_> {
+    fn skims_event(&mut self, json: &str) -> bool {
+        let skimmer = skimmer_for(block_yaml::INDENTATION, &mut self.skimmer);
+        skimmer.is_event(json.as_bytes()) && skimmer.read(json.as_bytes(), self.collector).is_some()
+    }
+
     fn read_document(&mut self, document: &Document) {
         let sightings = self.collector.contents.sightings;
-        let workload = document::read(document, self.collector);
+        let yaml = (document.syntax == Syntax::Yaml).then(|| valid_text(document.text)).flatten();
+        let workload = match yaml.and_then(block_yaml::to_json) {
+            Some(json) if !self.in_excerpts && self.skims_event(&json) => return,
+            Some(json) => {
+                document::read(&Document { syntax: Syntax::Json, text: json.as_bytes(), ..*document }, self.collector)
+            }
+            None => document::read(document, self.collector),
+        };
         self.workloads.extend(workload.filter(|_| self.workloads.len() <= MAX_WORKLOADS_OF_PASTE));
         // A person who abridges an object may leave its message anywhere.
         if self.in_excerpts && self.collector.contents.sightings == sightings {

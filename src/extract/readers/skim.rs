@@ -62,12 +62,20 @@ impl Skimmer {
 
     /// `None` if it declines the item, having done nothing.
     pub fn read(&mut self, item: &[u8], collector: &mut Collector) -> Option<()> {
-        // An event's object comes early, so a long item is not searched to its end for one.
-        match self.involved_object.find(&item[..item.len().min(EVENT_HEAD_BYTES)]) {
+        match self.find_object(item) {
             Some(_) if collector.kept_events != KeptEvents::Breakages => None,
             Some(object_at) => self.read_event(item, object_at, collector),
             None => self.read_workload(item, collector),
         }
+    }
+
+    pub fn is_event(&self, item: &[u8]) -> bool {
+        self.find_object(item).is_some()
+    }
+
+    /// An event's object comes early, so a long item is not searched to its end for one.
+    fn find_object(&self, item: &[u8]) -> Option<usize> {
+        self.involved_object.find(&item[..item.len().min(EVENT_HEAD_BYTES)])
     }
 
     fn read_workload(&self, item: &[u8], collector: &mut Collector) -> Option<()> {
@@ -147,7 +155,7 @@ fn after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
 /// The string that `key` opens, if it is not empty and has no escapes.
 fn string_after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
     let rest = after(bytes, key)?;
-    let end = rest.iter().position(|byte| matches!(byte, b'"' | b'\\')).filter(|end| rest[*end] == b'"' && *end > 0)?;
+    let end = memchr::memchr2(b'"', b'\\', rest).filter(|end| rest[*end] == b'"' && *end > 0)?;
     Some(&rest[..end])
 }
 

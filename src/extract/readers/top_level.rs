@@ -57,8 +57,7 @@ pub fn read(kind: ObjectKind, json: &str, metadata: &str, inventory: &mut Invent
             };
             if let Some(template) = template {
                 let recency = (created, metadata.resource_version());
-                let workload =
-                    TopWorkload { labels: metadata.labels.0, template, is_pod: kind == ObjectKind::Pod, scc };
+                let workload = TopWorkload { labels: metadata.labels.0, template, scc };
                 inventory.add_workload(object.within(&key.namespace), recency, workload)?;
             }
         }

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::pod_spec;
 use super::wire::{self, Condition, List, Object, OrDefault, REVISION, SCC, holds};
 use crate::model::evidence::{Cluster, ObjectRef, Pod, Workload};
 use crate::model::{ObjectKind, pod};
@@ -32,7 +31,10 @@ pub struct TemplateSpec {
 
 impl TemplateSpec {
     pub fn into_template(self) -> Option<pod::Pod> {
-        self.template.or_else(|| self.job_template?.spec.0.template)
+        let mut template = self.template.or_else(|| self.job_template?.spec.0.template)?;
+        // A container is large, and a list starts with room for four.
+        template.spec.containers.shrink_to_fit();
+        Some(template)
     }
 }
 
@@ -43,13 +45,6 @@ struct WorkloadSpec {
     completions: Option<u64>,
     suspend: OrDefault<bool>,
     paused: OrDefault<bool>,
-    template: Option<pod_spec::Template>,
-    job_template: Option<Box<JobTemplate>>,
-}
-
-#[derive(Deserialize)]
-struct JobTemplate {
-    spec: WorkloadSpec,
 }
 
 /// The API leaves out counts that are zero.
@@ -136,11 +131,7 @@ fn add_workload(
         paused: *spec.paused,
         template_revision: status.update_revision.or(metadata.annotations.get(TEMPLATE_GENERATION).cloned()),
         service_account: template.as_ref().map(|template| template.service_account().to_owned()),
-        template: spec
-            .template
-            .or(spec.job_template.and_then(|job| job.spec.template))
-            .map(pod_spec::Template::into_spec),
-        pod_template: template,
+        template,
         generate_name: metadata.generate_name,
         labels: metadata.labels.0,
     };
@@ -173,7 +164,7 @@ struct Waiting {
     reason: OrDefault<String>,
 }
 
-fn add_pod(object: Object<Option<pod_spec::Spec>, PodStatus>, as_admitted: Option<pod::Pod>, cluster: &mut Cluster) {
+fn add_pod(object: Object<IgnoredAny, PodStatus>, as_admitted: Option<pod::Pod>, cluster: &mut Cluster) {
     let (metadata, status) = (object.metadata.0, object.status.0);
     let has_run = |container: &ContainerStatus| {
         let state = &container.state;
@@ -190,7 +181,6 @@ fn add_pod(object: Object<Option<pod_spec::Spec>, PodStatus>, as_admitted: Optio
         started: matches!(status.phase.as_str(), "Running" | "Succeeded")
             && status.container_statuses.iter().all(has_run),
         ended: *status.phase == "Failed" || metadata.deletion_timestamp.is_some(),
-        spec: object.spec.0.map(|spec| spec.into_spec(&metadata.annotations)),
         generate_name: metadata.generate_name,
         labels: metadata.labels.0,
         service_account: as_admitted.as_ref().map(|pod| pod.service_account().to_owned()),

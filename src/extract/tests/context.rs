@@ -113,7 +113,7 @@ fn a_manifest_beside_a_message_places_it() {
         assert_sees(&paste, &["shop DaemonSet/agent x1"]);
         let evidence = read("paste", paste);
         let workload = &cluster(&evidence).workloads[&ObjectRef::new("DaemonSet", "agent").within("shop")];
-        assert!(workload.pod_template.as_ref().unwrap().spec.host_pid);
+        assert!(workload.template.as_ref().unwrap().spec.host_pid);
     }
     assert_sees(&format!("{agent}---\n{other}\nWarning: {WARNING}\n"), &["? ? x1"]);
     assert_sees(&format!("{other}\nError: {DENIAL}\n"), &["? ? x1"]);

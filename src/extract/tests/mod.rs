@@ -4,3 +4,4 @@ mod fast_path;
 mod files;
 mod fixture;
 mod objects;
+mod yaml;

@@ -149,3 +149,28 @@ fn every_top_level_workload_is_kept_with_the_scc_of_its_newest_pod() {
         cluster(&evidence).admission_objects.contains_key(&ObjectRef::new("RoleBinding", "use-anyuid").within("shop"))
     );
 }
+
+#[test]
+fn only_the_events_that_may_be_about_a_refused_workload_are_held() {
+    let about = |kind: &str, name: &str, reason: &str, message: &str| {
+        let mut event = event("shop", kind, reason, message, 0);
+        event["involvedObject"]["name"] = name.into();
+        event
+    };
+    let others = [
+        ("Deployment", "web"),
+        ("ReplicaSet", "web-7f9c6b5d48"),
+        ("ReplicaSet", "adopted"),
+        ("DaemonSet", "web-agent"),
+        ("ReplicaSet", "cart-7f9c6b5d48"),
+    ];
+    let denial = DENIAL.replace("agent-", "web-6d4cf56db6-");
+    let mut events = Vec::from(others.map(|(kind, name)| about(kind, name, "Other", "Something happened")));
+    events.push(about("ReplicaSet", "web-6d4cf56db6", "FailedCreate", &denial));
+    let owners = json!([{"kind": "Deployment", "name": "web"}]);
+    let adopted =
+        json!({"kind": "ReplicaSet", "metadata": {"name": "adopted", "namespace": "shop", "ownerReferences": owners}});
+    let evidence = read_dump(&[("events.json", &indented(&events, 4)), ("replicasets.json", &indented(&[adopted], 4))]);
+    let held: Vec<_> = cluster(&evidence).events.iter().map(|event| &event.object.as_ref().unwrap().name).collect();
+    assert_eq!(held, ["web-6d4cf56db6", "web", "web-7f9c6b5d48", "adopted"]);
+}

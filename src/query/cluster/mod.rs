@@ -1,12 +1,12 @@
 //! Ballista's client, scheduler and executor, with denylens's own way to reach a store's bucket.
 
 mod unmetered;
+mod watch;
 
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use ballista::prelude::{SessionConfigExt, SessionContextExt};
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use ballista_scheduler::cluster::BallistaCluster;
@@ -18,26 +18,14 @@ use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionContext;
 use object_store::ObjectStore;
 use url::Url;
+pub use watch::{DEFAULT_PORT, Watch};
 
-pub const DEFAULT_PORT: u16 = 50050;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Ballista's defaults take three minutes to notice a dead executor, or that there is none.
 const HEARTBEAT_SECONDS: u64 = 3;
 const EXECUTOR_TIMEOUT_SECONDS: u64 = 20;
 
-/// A context whose queries run on the cluster. Ballista connects only at the first query, and may wait there for long.
+/// A context whose queries run on the cluster.
 pub(super) async fn connect(engine: &str, mut state: SessionState) -> Result<SessionContext> {
-    let url = Url::parse(engine).ok().filter(|url| url.scheme() == "df" && url.has_host());
-    let Some(url) = url else { bail!("--engine must be df://HOST:PORT, not {engine}") };
-    let address = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_PORT));
-    // Any answer in HTTP/2 shows that a gRPC server is there and not just an open port.
-    let client = reqwest::Client::builder().http2_prior_knowledge().no_proxy().timeout(CONNECT_TIMEOUT).build()?;
-    if let Err(error) = client.get(format!("http://{address}/")).send().await {
-        let cause = anyhow::Error::from(error).root_cause().to_string();
-        bail!(
-            "no scheduler answers at {engine} ({cause}); start one with `denylens cluster scheduler`, or leave out --engine"
-        );
-    }
     // With its adaptive planner, Ballista 55 never finishes `queries/blockers.sql`.
     *state.config_mut() = state.config().clone().upgrade_for_ballista().with_ballista_adaptive_query_planner(false);
     Ok(SessionContext::remote_with_state(engine, state).await?)

@@ -9,10 +9,11 @@ use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray, new_null_array};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::schema::{Entry, Table, TableGroup};
+use crate::schema::{Table, TableGroup};
 use crate::store::backend::{Backend, Listed};
 use crate::store::log::{SNAPSHOT_FILE, entry_path};
 use crate::store::table_file::key_at;
+use crate::store::{Entries, Entry};
 use crate::store::{Keys, Precedence, Snapshot, Store, keys_of};
 
 pub fn keys(keys: &[&str]) -> Keys {
@@ -45,7 +46,9 @@ pub fn run(key: &str, mark: &str) -> Entry {
         let nulls = schema.fields()[2..].iter().map(|field| new_null_array(field.data_type(), 1));
         RecordBatch::try_new(table.schema(), texts.into_iter().chain(nulls).collect()).unwrap()
     };
-    Entry { group: TableGroup::Runs, key: key.to_owned(), batches: TableGroup::Runs.tables().map(batch).collect() }
+    let mut entries = Entries::default();
+    TableGroup::Runs.tables().for_each(|table| entries.add(table.group, table.name, batch(table)).unwrap());
+    entries.into_vec().remove(0)
 }
 
 /// Whether an entry replaces the stored one.
