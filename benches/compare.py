@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures a release build of denylens beside its peers, and checks that they find the same denials.
 
-It needs Linux, GNU time, ripgrep, and Python's duckdb. `year` also needs about 2 GB of disk and a quarter of an hour.
+It needs Linux, GNU time, ripgrep, and Python's duckdb and xxhash. `year` also needs about 2 GB of disk and a quarter of an hour.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import duckdb
+from decade import add_earlier_years
 from generate import BUCKET, FULL_SIZE, Shape, write_runs
 from serve import serving
 
@@ -34,6 +35,7 @@ EVENT_FIELDS: dict[str, dict[str, object]] = {
 ROUNDS = 5
 YEAR_SHAPE = Shape(events=1, pods=0, breakages=(10, 10), sightings=5)
 YEAR_RUNS, YEAR_CHUNK = 100_000, 5_000
+LAST_WEEK = "2026-09-23"
 
 
 @dataclass(frozen=True)
@@ -206,12 +208,27 @@ def year(bench: Bench) -> None:
     require_equal("the rankings", ours, [row[:4] for row in json.loads(duck.output)])
     print(f"  rank: {ranking.seconds:.2f} s, {ranking.seconds / duck.seconds:.1f}x DuckDB's {duck.seconds:.2f} s")
     page = bench.folder / "report.html"
-    for words in (("rank", "namespaces", "--since", "2026-09-23"), ("regressions",), ("report", "--output", page)):
+    for words in (("rank", "namespaces", "--since", LAST_WEEK), ("regressions",), ("report", "--output", page)):
         cost = best(partial(bench.denylens, *words))
         print(f"  {' '.join(map(str, words[:3]))}: {cost.seconds:.2f} s, {cost.peak_mb:.0f} MB at peak")
     bench.denylens("report", "--since", "2026-08-20", "--output", page)
     reported = bench.count("runs where started_at >= '2026-08-20'")
     print(f"  the report of {reported:,} runs: {page.stat().st_size / 1e6:.2f} MB")
+
+
+def decade(bench: Bench) -> None:
+    """The same recent weeks with one year behind them, and with ten."""
+    store_a_year(bench)
+    longer = Bench(bench.folder / "decade", bench.seed, Path(bench.binary))
+    if not longer.store.exists():
+        shutil.copytree(bench.store, longer.store)
+        add_earlier_years(longer.store, 9)
+    print(f"a store of {longer.count('runs'):,} runs, against {bench.count('runs'):,}")
+    week, page = ("--since", LAST_WEEK), ("--output", bench.folder / "report.html")
+    for words in (("regressions",), ("regressions", *week), ("rank", "namespaces", *week), ("report", *week, *page)):
+        one, ten = (best(partial(each.denylens, *words)) for each in (bench, longer))
+        figures = f"{ten.seconds:.2f} s and {ten.peak_mb:.0f} MB, {ten.seconds / one.seconds:.1f}x {one.seconds:.2f} s"
+        print(f"  {' '.join(map(str, words[:3]))}: {figures}")
 
 
 def forecast(bench: Bench) -> None:
@@ -234,7 +251,7 @@ def grammar(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (local, memory, http, grammar, year, forecast)}
+    parts = {part.__name__: part for part in (local, memory, http, grammar, year, decade, forecast)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), help="the parts to run; by default all")
     parser.add_argument("--seed", type=int, default=1)

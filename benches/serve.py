@@ -13,8 +13,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, root: Path, delay: float) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, root: Path, delay: float, handler: type["Handler"]) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
         self.root, self.delay = root, delay
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.listings: list[str] = []
@@ -36,6 +36,9 @@ class Handler(BaseHTTPRequestHandler):
             body = path.read_bytes() if path.is_file() else None
         else:
             body = self.listing(self.server.root / bucket, parse_qs(url.query)["prefix"][0])
+        self.reply(body, is_object=bool(name))
+
+    def reply(self, body: bytes | None, is_object: bool) -> None:
         self.send_response(404 if body is None else 200)
         self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()
@@ -53,8 +56,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(root: Path, delay: float = 0) -> Iterator[Server]:
-    with Server(root, delay) as server:
+def serving(root: Path, delay: float = 0, handler: type[Handler] = Handler) -> Iterator[Server]:
+    with Server(root, delay, handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()

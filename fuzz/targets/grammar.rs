@@ -1,13 +1,8 @@
 //! No text makes the grammar panic, and the places of its messages are in order and within the text.
 
 #![no_main]
-#![allow(dead_code, unused_imports)]
-#[path = "../../src/admission/mod.rs"]
-mod admission;
-#[path = "../../src/grammar/mod.rs"]
-mod grammar;
-#[path = "../../src/model/mod.rs"]
-mod model;
+
+use denylens_fuzz::grammar;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (scan, mut floor) = (grammar::scan(text), 0);

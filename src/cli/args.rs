@@ -143,6 +143,7 @@ impl Reading {
             jobs: flags.job.clone(),
             platforms: flags.platform.iter().map(|platform| platform.to_lowercase()).collect(),
             runs: flags.run.clone(),
+            without_stream: false,
             sampled_runs: Vec::new(),
             job_types: flatten(&flags.job_type),
             mechanisms: flatten(&flags.mechanism),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::args::Common;
 use super::output::Destination;
 use crate::admission::psa;
-use crate::model::sorted_rules;
+use crate::model::{Rule, sorted_rules};
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -58,7 +58,9 @@ pub fn manual(args: &Manual, cli: clap::Command, common: &Common) -> Result<()> 
 
 fn checks_page() -> String {
     let row = |check: &psa::Check| {
-        let rules = sorted_rules(check.wordings.iter().map(|wording| wording.rule));
+        let worded = psa::CHECKS.iter().find(|other| check.wordings.is_empty() && Some(other.id) == check.replaces);
+        let rules = worded.unwrap_or(check).wordings.iter().map(|wording| wording.rule);
+        let rules = sorted_rules(rules.filter(|rule| *rule != Rule::Other));
         let rules: Vec<_> = rules.iter().map(|rule| format!("`{rule}`")).collect();
         format!("| `{}` | {} | 1.{} | {} | {} |\n", check.id, check.level, check.since, check.refuses, rules.join(", "))
     };

@@ -30,4 +30,6 @@ mod unpack;
 mod window;
 
 pub use extractor::Extractor;
+#[cfg(fuzzing)]
+pub use format::block_yaml;
 pub use unpack::unpack;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -17,6 +17,8 @@ use crate::source::{Place, local};
 
 /// The endings of the files that are read in a folder or an archive, once `.gz` is taken off.
 const ENDINGS: [&str; 9] = [".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".tar", ".tgz", ".xz", ".zip"];
+
+const IN_MEMORY_BYTES: usize = 16 << 20;
 
 /// All that was read.
 #[derive(Default)]
@@ -122,12 +124,12 @@ impl Manifests {
             self.warnings.insert(warning.to_owned());
             return;
         }
-        let mut bytes = Vec::new();
-        if let Err(error) = text.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {
-            return self.report(name, format!("it was not read whole: {error}"));
-        } else if bytes.len() > MAX_FILE_BYTES {
-            return self.report(name, format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20));
-        } else if bytes.iter().take(1024).any(|byte| *byte == 0) {
+        let bytes = match read_within_limit(text) {
+            Ok(Some(bytes)) => bytes,
+            Ok(None) => return self.report(name, format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)),
+            Err(error) => return self.report(name, format!("it was not read whole: {error}")),
+        };
+        if bytes.iter().take(1024).any(|byte| *byte == 0) {
             return self
                 .report(name, "it is not text, or it is UTF-16 without a byte order mark; save it as UTF-8".into());
         }
@@ -150,6 +152,19 @@ impl Manifests {
             self.problems.push(location.problem(Fault::new(1, message)));
         }
     }
+}
+
+/// A large text waits in a temporary file until its size is known, so that one over the limit takes no memory.
+fn read_within_limit(text: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
+    let mut held = tempfile::spooled_tempfile(IN_MEMORY_BYTES);
+    let len = io::copy(&mut text.take(MAX_FILE_BYTES as u64 + 1), &mut held)? as usize;
+    if len > MAX_FILE_BYTES {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(len);
+    held.rewind()?;
+    held.read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
 }
 
 fn has_known_ending(path: &str) -> bool {

@@ -17,6 +17,8 @@ pub struct Selection {
     pub releases: Vec<String>,
     pub streams: Vec<String>,
     pub payloads: Vec<String>,
+    /// Only the runs that are of no stream.
+    pub without_stream: bool,
     /// Globs.
     pub jobs: Vec<String>,
     pub platforms: Vec<String>,
@@ -65,6 +67,7 @@ impl Selection {
             among("release", &self.releases),
             among("stream", &self.streams),
             among("payload", &self.payloads),
+            self.without_stream.then(|| ident("stream").is_null()),
             among("platform", &self.platforms),
             among("run_id", &self.runs),
             among("job_type", &self.job_types),

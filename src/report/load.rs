@@ -33,16 +33,20 @@ pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
     }
     let streams = Streams::load(session, &selection, false).await?;
     let review = Review::of(session, &streams, &selection, waivers).await?;
-    let flakes = flakes::list(session, &streams, &selection, &review.judged).await?;
-
     let window = session.view(&selection).await?;
+    let judged_payloads: Vec<_> = review.judged.iter().map(Judged::payload).collect();
+    let (flakes, counts, rankings, namespaces) = futures::try_join!(
+        flakes::list(session, &streams, &selection, &review.judged),
+        Coverage::load(&window, &selection, &review),
+        Rankings::load(&window, &selection, selection.until.or(newest)),
+        Namespaces::load(&window, &judged_payloads),
+    )?;
     let coverage = Coverage {
         stale: selection.until.is_none() && newest.is_some_and(|newest| now - newest > STALE_AFTER),
         runs_without_payload: streams.runs_without_payload,
         runs_left_out: left_out.into_iter().collect(),
-        ..Coverage::load(&window, &selection, &review).await?
+        ..counts
     };
-    let judged_payloads: Vec<_> = review.judged.iter().map(Judged::payload).collect();
     let grid = |finding: &Finding| {
         let judged = review.judged.iter().find(|judged| judged.stream.name == finding.stream)?;
         Some((finding.id.clone(), Grid::of(finding, judged, &review.details)))
@@ -58,8 +62,8 @@ pub async fn load(session: &Session, request: Request<'_>) -> Result<Report> {
         grids: review.findings.iter().chain(&review.fixed).filter_map(grid).collect(),
         flake_bugs: flakes.iter().filter_map(|flake| bug(&flake.signature)).collect(),
         flakes,
-        rankings: Rankings::load(&window, &selection, selection.until.or(newest)).await?,
-        namespaces: Namespaces::load(&window, &judged_payloads).await?,
+        rankings,
+        namespaces,
         commands: Commands::of(&selection),
         findings: review.findings,
         fixed: review.fixed,

@@ -39,7 +39,7 @@ record! {
         last_seen: Option<Time>,
         /// The hits that were blocked.
         blocked: i64,
-        /// The first stored payload that showed it.
+        /// The first payload that showed it, from as far back as a judgement looks or the selection reaches.
         first_payload: Option<String>,
         /// The clean runs since its last hit, if it is fixed, recovering or unverified.
         clean_runs: Option<i64>,

@@ -8,7 +8,7 @@ use datafusion::prelude::{Expr, lit};
 
 use super::counts::{HistoryBuilder, StepRow, WithoutPayload, each_cell, job_step_rows, step_rows};
 use super::stream::{Stream, on_payloads};
-use crate::detect::{Horizon, Step};
+use crate::detect::{BASELINE_PAYLOADS, Horizon, Step};
 use crate::model::names::nearest;
 use crate::model::payload;
 use crate::query::{Selection, Session, one_of};
@@ -27,8 +27,9 @@ impl Streams {
     /// Each stream that has a selected run. Every namespace and operator is read, so that no verdict depends on whose
     /// findings are asked for.
     ///
-    /// `only_to_judge` reads no more than the verdict on each stream's newest selected payload needs. It also leaves out
-    /// the runs that have no payload, and streams that have gone quiet unless the selection names what it wants.
+    /// It reads no more than the verdict on each stream's newest selected payload needs and, unless `only_to_judge`, the
+    /// selected payloads with their baseline. `only_to_judge` also leaves out the runs that have no payload, and streams
+    /// that have gone quiet unless the selection names what it wants.
     pub async fn load(session: &Session, selection: &Selection, only_to_judge: bool) -> Result<Self> {
         let selection = &selection.of_all_owners();
         let without_payload = if only_to_judge { WithoutPayload::Together } else { WithoutPayload::Apart };
@@ -54,11 +55,10 @@ impl Streams {
         let stored =
             if has_past { step_rows(&session.view(&past).await?, without_payload).await? } else { selected.clone() };
         let mut reader = Reader::new(session, &stored, &selected);
-        if only_to_judge {
-            reader.read_to_horizons(&past).await?;
-        } else {
-            reader.read(&past, lit(true)).await?;
+        if reader.streams.iter().any(|stream| stream.name.is_none()) {
+            reader.read(&Selection { without_stream: true, ..past.clone() }, lit(true)).await?;
         }
+        reader.read_to_horizons(&past, !only_to_judge).await?;
         let mut streams = reader.streams;
         streams.sort_by_key(|stream| {
             let release = stream.name.as_deref().and_then(payload::release);
@@ -149,11 +149,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the recent payloads, and then ever older ones for the signatures whose start is not yet in sight.
-    async fn read_to_horizons(&mut self, past: &Selection) -> Result<()> {
+    async fn read_to_horizons(&mut self, past: &Selection, with_window: bool) -> Result<()> {
         let nearest = |stream: &Stream| Horizon::nearest(&stream.history.steps, stream.window.end - 1);
         let mut horizons: Vec<_> = self.streams.iter().map(nearest).collect();
-        let mut unread: Vec<_> =
-            self.streams.iter().zip(&horizons).map(|(stream, horizon)| horizon.first_read..stream.window.end).collect();
+        let first_unread = |(stream, horizon): (&Stream, &Horizon)| match stream.name {
+            None => 0..0,
+            Some(_) if with_window => {
+                horizon.first_read.min(stream.window.start.saturating_sub(BASELINE_PAYLOADS))..stream.window.end
+            }
+            Some(_) => horizon.first_read..stream.window.end,
+        };
+        let mut unread: Vec<_> = self.streams.iter().zip(&horizons).map(first_unread).collect();
         // `None` stands for all signatures.
         let mut followed: Option<BTreeSet<String>> = None;
         loop {
@@ -162,22 +168,26 @@ impl<'a> Reader<'a> {
                 .iter()
                 .zip(&unread)
                 .flat_map(|(stream, steps)| steps.clone().map(move |step| (stream, step)));
-            let Some(selection) = on_payloads(past, steps) else { return Ok(()) };
-            self.read(&selection, followed.as_ref().map_or(lit(true), |names| one_of("signature", names))).await?;
+            if let Some(selection) = on_payloads(past, steps) {
+                self.read(&selection, followed.as_ref().map_or(lit(true), |names| one_of("signature", names))).await?;
+            }
             let mut still_hidden = BTreeSet::new();
             for ((stream, horizon), unread) in self.streams.iter().zip(&mut horizons).zip(&mut unread) {
                 let history = &stream.history;
                 let is_hidden = |(number, name): &(usize, &String)| {
-                    followed.as_ref().is_none_or(|names| names.contains(*name))
+                    stream.name.is_some()
+                        && followed.as_ref().is_none_or(|names| names.contains(*name))
                         && horizon.hides_start_of(history, *number)
                 };
                 let hidden: Vec<_> = history.signatures.iter().enumerate().filter(is_hidden).collect();
-                let end = horizon.first_read;
                 if !hidden.is_empty() {
                     *horizon = horizon.further(&history.steps);
                 }
-                *unread = horizon.first_read..end;
+                *unread = horizon.first_read.min(unread.start)..unread.start;
                 still_hidden.extend(hidden.into_iter().map(|(_, name)| name.clone()));
+            }
+            if still_hidden.is_empty() {
+                return Ok(());
             }
             followed = Some(still_hidden);
         }

@@ -128,18 +128,27 @@ fn folded(first: &str, parent_indent: usize, lines: &mut Lines) -> Option<String
     Some(text)
 }
 
-/// The lines below `|` or `|-`.
+/// The lines below a header such as `|`, `|+` or `|2-`.
 fn literal(header: &str, parent_indent: usize, lines: &mut Lines) -> Option<String> {
-    let indent = lines.current().filter(|line| line.indent > parent_indent && !line.text.is_empty())?.indent;
+    let first = lines.current().filter(|line| line.indent > parent_indent && !line.text.is_empty())?;
+    let (indent, ending) = match header.strip_prefix("|2") {
+        Some(ending) => (parent_indent + 2, ending),
+        None => (first.indent, &header[1..]),
+    };
     let mut text = String::new();
     while let Some(line) = lines.current().filter(|line| line.indent >= indent || line.text.is_empty()) {
         text.extend(std::iter::repeat_n(' ', line.indent.saturating_sub(indent)));
         text.extend([line.text, "\n"]);
         lines.advance();
     }
-    let final_breaks = ["|-", "|"].iter().position(|known| *known == header)?;
-    text.truncate(text.trim_end_matches('\n').len() + final_breaks);
-    Some(text)
+    let without_breaks = text.trim_end_matches('\n').len();
+    text.truncate(match ending {
+        "-" => without_breaks,
+        "" => without_breaks + 1,
+        "+" => text.len(),
+        _ => return None,
+    });
+    (first.indent >= indent).then_some(text)
 }
 
 /// What stands between two quotes, given what follows the first on its line.

@@ -62,7 +62,8 @@ fn documents() -> impl Strategy<Value = String> {
     let key = one_of(&["a: ", "b: ", "c: ", "f:d: ", "e:", "g:", "", "1: "]);
     let value = one_of(&[
         "", "", "x", "x y", "1", "010", "1e3", "-2", "0x1f", "1.5", "1_0", "yes", "Null", "true", "10.0.0.1", "|",
-        "|-", "'x'", "'x", "y'", "\"x\\", "\\ y\"", "\"\\n\"", "{}", "x #y", "x:", "-", "é", ".inf", "12:30",
+        "|-", "|+", "|2", "'x'", "'x", "y'", "\"x\\", "\\ y\"", "\"\\n\"", "{}", "x #y", "x:", "-", "é", ".inf",
+        "12:30",
     ]);
     let line = (start, key, value).prop_map(|(start, key, value)| format!("{start}{key}{value}\n"));
     prop::collection::vec(line, 1..5).prop_map(|lines| lines.concat())

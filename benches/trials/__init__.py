@@ -1,0 +1,1 @@
+"""The trials of `stress.py`, each a module with a function `run`."""
