@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures a release build of denylens beside its peers, and checks that they find the same denials.
 
-It needs Linux, GNU time, ripgrep, and Python's duckdb and xxhash. `year` also needs about 2 GB of disk and a quarter of an hour.
+It needs Linux, GNU time, ripgrep, and Python's duckdb and xxhash.
+`year` also needs about 2 GB of disk and a quarter of an hour.
 """
 
 import argparse

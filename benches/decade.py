@@ -32,8 +32,9 @@ def moved_back(store: Path, segment: dict[str, Any], years: int) -> dict[str, An
     # The first twelve digits of an id are its time, which stays.
     own_id = segment["id"][:15] + str(uuid.uuid5(uuid.UUID(segment["id"]), str(years)))[15:]
     cut = f"strftime(strptime(right(payload, 17), '%Y-%m-%d-%H%M%S') - {days}, '%Y-%m-%d-%H%M%S')"
+    payload = f"stream || '-' || {cut}"
     changes = {
-        "runs": f"started_at - {days} as started_at, finished_at - {days} as finished_at, stream || '-' || {cut} as payload",
+        "runs": f"started_at - {days} as started_at, finished_at - {days} as finished_at, {payload} as payload",
         "breakages": f"first_seen - {days} as first_seen, last_seen - {days} as last_seen",
     }
     files = {}

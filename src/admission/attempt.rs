@@ -49,6 +49,16 @@ pub fn scc_objections(cluster: &Cluster, workload: Workload, scc: &Scc) -> Vec<O
     Attempt::new(cluster, workload).under(scc).1
 }
 
+/// The first of `sccs` that has no objection to the workload's pod.
+pub fn first_admitting<'s>(
+    cluster: &Cluster,
+    workload: Workload,
+    mut sccs: impl Iterator<Item = &'s Scc>,
+) -> Option<&'s Scc> {
+    let attempt = Attempt::new(cluster, workload);
+    sccs.find(|scc| attempt.admitted_under(scc).is_some())
+}
+
 /// The name of the least powerful default SCC that admits the workload's pod, whatever it is pinned to.
 pub fn least_scc(cluster: &Cluster, workload: Workload) -> Option<String> {
     Attempt::new(cluster, workload).least_scc().map(|(scc, _)| scc.name.clone())
@@ -112,6 +122,9 @@ impl<'a> Attempt<'a> {
 
     /// The pod as `scc` leaves it, if `scc` admits it.
     pub fn admitted_under(&self, scc: &Scc) -> Option<Pod> {
+        if scc::refuses_at_a_glance(scc, &self.pod) {
+            return None;
+        }
         let (pod, objections) = self.under(scc);
         objections.is_empty().then_some(pod)
     }

@@ -110,14 +110,11 @@ fn admit<'a>(attempt: &Attempt<'a>, grants: &Grants) -> Result<(Option<&'a Scc>,
         let phrase = format!("is in a namespace that {flaw}");
         return Err(Refusal::outright(Objection::general(Rule::NamespaceAnnotation, phrase)));
     }
-    let mut tried = Vec::new();
-    for scc in attempt.candidates().filter(|scc| grants.usable.contains(&scc.name)) {
-        let (pod, objections) = attempt.under(scc);
-        if objections.is_empty() {
-            return Ok((Some(scc), pod));
-        }
-        tried.push((scc, objections));
+    let usable = || attempt.candidates().filter(|scc| grants.usable.contains(&scc.name));
+    if let Some(admitted) = usable().find_map(|scc| Some((Some(scc), attempt.admitted_under(scc)?))) {
+        return Ok(admitted);
     }
+    let tried: Vec<_> = usable().map(|scc| (scc, attempt.under(scc).1)).collect();
     let rules = sorted_rules(tried.iter().flat_map(|(_, objections)| objections).map(|objection| objection.rule));
     let account = attempt.pod.service_account();
     // An SCC that is only for pods with a user namespace of their own says little about any other pod.

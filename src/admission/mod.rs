@@ -21,7 +21,7 @@ pub mod syncer;
 pub mod tests;
 mod wording;
 
-pub use attempt::{least_scc, needs, objections_under, scc_objections};
+pub use attempt::{first_admitting, least_scc, needs, objections_under, scc_objections};
 pub use change::{Change, ChangedWorkload};
 pub use cluster::{Cluster, Settings};
 pub use decide::{is_admitted, judge};

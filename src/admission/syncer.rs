@@ -1,5 +1,8 @@
 //! OpenShift's label syncer, which labels a namespace by the SCCs that its service accounts may use.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use super::cluster::Cluster;
 use super::namespace::{Allocation, ENFORCE_VERSION, Namespace, SYNC_LABEL};
 use super::platform::Platform;
@@ -11,7 +14,8 @@ use crate::model::Level;
 const SYSTEM_NAMESPACES: &str = include_str!("system_namespaces.txt");
 
 pub fn is_system_namespace(name: &str) -> bool {
-    SYSTEM_NAMESPACES.lines().any(|line| line == name)
+    static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| SYSTEM_NAMESPACES.lines().collect());
+    NAMES.contains(name)
 }
 
 /// Whether the syncer writes this namespace's labels, as far as its name and its opt-in label decide.

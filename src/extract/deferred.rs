@@ -4,7 +4,8 @@
 //! the artifacts come in any order and in one pass, and a temporary file keeps memory flat.
 
 use std::borrow::Cow;
-use std::io::{BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write, WriterPanicked};
+use std::num::NonZero;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +13,8 @@ use super::damage::Damage;
 use super::temporary::TemporaryFile;
 use crate::model::ObjectKind;
 
-/// The controllers' events, the workloads and the pods of an ordinary run fit.
-const IN_MEMORY_BYTES: usize = 16 << 20;
+/// The events of an ordinary run fit, and so do its workloads and pods.
+const IN_MEMORY_BYTES: usize = 8 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +51,8 @@ pub struct Deferred {
 
 impl Deferred {
     pub fn new() -> Self {
-        let file = BufWriter::with_capacity(BUFFER_BYTES, TemporaryFile::new(IN_MEMORY_BYTES));
+        // The buffer is the part in memory. It takes only the pages that are written, and is never moved.
+        let file = BufWriter::with_capacity(IN_MEMORY_BYTES, TemporaryFile::new(0));
         Self { file, records: 0, failure: None }
     }
 
@@ -58,7 +60,7 @@ impl Deferred {
     pub fn add(&mut self, record: &DeferredRecord, json: &[u8]) {
         if self.failure.is_none() {
             let written = rmp_serde::encode::write(&mut self.file, record).map_err(|error| match error {
-                rmp_serde::encode::Error::InvalidValueWrite(cause) => std::io::Error::from(cause).into(),
+                rmp_serde::encode::Error::InvalidValueWrite(cause) => io::Error::from(cause).into(),
                 other => Damage::temporary_folder(other),
             });
             self.failure = written.and_then(|()| Ok(self.file.write_all(json)?)).err();
@@ -75,8 +77,10 @@ impl Deferred {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let file = self.file.into_inner().map_err(std::io::IntoInnerError::into_error)?.into_reader()?;
-        let (mut file, mut json) = (BufReader::with_capacity(BUFFER_BYTES, file), Vec::new());
+        let (spilled, held) = self.file.into_parts();
+        let held = held.unwrap_or_else(WriterPanicked::into_inner);
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, spilled.into_reader()?).chain(&held[..]);
+        let mut json = Vec::new();
         for _ in 0..self.records {
             let record: DeferredRecord = rmp_serde::from_read(&mut file).map_err(Damage::temporary_folder)?;
             if is_wanted(&record) {
@@ -84,11 +88,20 @@ impl Deferred {
                 file.read_exact(&mut json).map_err(Damage::temporary_folder)?;
                 each(record, &json);
             } else {
-                file.seek_relative(record.len as i64).map_err(Damage::temporary_folder)?;
+                skip(record.len, &mut file).map_err(Damage::temporary_folder)?;
             }
         }
         Ok(())
     }
+}
+
+fn skip(mut len: usize, reader: &mut impl BufRead) -> io::Result<()> {
+    while len > 0 {
+        let step = NonZero::new(reader.fill_buf()?.len().min(len)).ok_or(io::ErrorKind::UnexpectedEof)?.get();
+        reader.consume(step);
+        len -= step;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -15,7 +15,6 @@ pub struct Window<'a> {
     start: usize,
     end: usize,
     ended: bool,
-    has_had_nul: bool,
     /// A failed read looks like the end of the stream, so that parsers keep what came before it.
     failure: Option<Damage>,
     hasher: Option<twox_hash::XxHash3_128>,
@@ -31,7 +30,6 @@ impl<'a> Window<'a> {
             start: 0,
             end: 0,
             ended: false,
-            has_had_nul: false,
             failure: None,
             hasher,
             line_number: Some(1),
@@ -41,11 +39,6 @@ impl<'a> Window<'a> {
     /// The bytes that were read and not yet consumed.
     pub fn view(&self) -> &[u8] {
         &self.buffer[self.start..self.end]
-    }
-
-    /// Whether a zero byte has been in the view.
-    pub fn has_had_nul(&self) -> bool {
-        self.has_had_nul
     }
 
     pub fn consume(&mut self, len: usize) {
@@ -91,7 +84,6 @@ impl<'a> Window<'a> {
                 self.buffer.resize(USUAL_LEN, 0);
             }
         }
-        self.has_had_nul |= memchr::memchr(0, &self.buffer[before..self.end]).is_some();
         if let Some(hasher) = &mut self.hasher {
             hasher.write(&self.buffer[before..self.end]);
         }

@@ -80,7 +80,7 @@ impl<'a> Document<'a> {
 
     /// Gives `each` the document's values: one for YAML, and any number for JSON.
     pub fn read(&self, each: &mut dyn FnMut(Part)) {
-        let content = Node { json: self.text, line: self.first_line }.skip(self.heading().map(str::len).sum());
+        let content = Node::new(self.text, self.first_line).skip(self.heading().map(str::len).sum());
         if content.json.is_empty() {
             return;
         }
@@ -91,7 +91,7 @@ impl<'a> Document<'a> {
             return read_json(content, each);
         }
         let (json, fault) = yaml::to_json(self.text, self.first_line);
-        let converted = Node { json: &json, line: self.first_line }.skip(0);
+        let converted = Node::new(&json, self.first_line).skip(0);
         match fault {
             None => read_json(converted, each),
             Some(_) if looks_like_json && !self.text.contains("{{") => read_json(content, each),

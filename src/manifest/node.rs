@@ -12,20 +12,33 @@ use serde_json::value::RawValue;
 pub struct Node<'a> {
     pub json: &'a str,
     pub line: usize,
+    /// It has been parsed, so its children need only be measured.
+    pub is_sound: bool,
 }
 
 impl<'a> Node<'a> {
+    pub const fn new(json: &'a str, line: usize) -> Self {
+        Self { json, line, is_sound: false }
+    }
+
     /// The value that the text starts with, and the text after it.
     pub fn split_first(self) -> serde_json::Result<(Self, Self)> {
-        let len = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(self.json))?.get().len();
-        Ok((Self { json: &self.json[..len], ..self }, self.skip(len)))
+        let len = match self.is_sound {
+            true => len_of_sound_value(self.json.as_bytes()),
+            false => <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(self.json))?.get().len(),
+        };
+        Ok((Self { json: &self.json[..len], is_sound: true, ..self }, self.skip(len)))
     }
 
     /// The text without its first `len` bytes and the whitespace after them.
     pub fn skip(self, len: usize) -> Self {
         let json = self.json[len..].trim_ascii_start();
         let skipped = &self.json.as_bytes()[..self.json.len() - json.len()];
-        Self { json, line: self.line + memchr::memchr_iter(b'\n', skipped).count() }
+        let breaks = match skipped.len() {
+            ..16 => skipped.iter().filter(|byte| **byte == b'\n').count(),
+            _ => memchr::memchr_iter(b'\n', skipped).count(),
+        };
+        Self { json, line: self.line + breaks, ..self }
     }
 
     pub fn is_map(self) -> bool {
@@ -117,6 +130,27 @@ impl<'a> Node<'a> {
     }
 }
 
+fn len_of_sound_value(json: &[u8]) -> usize {
+    let (mut bytes, mut depth) = (json.iter(), 0_usize);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => {
+                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\') {
+                    bytes.next();
+                }
+            }
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth > 0 => depth -= 1,
+            _ if depth > 0 => continue,
+            _ => return json.iter().position(|byte| b",]} \t\r\n".contains(byte)).unwrap_or(json.len()),
+        }
+        if depth == 0 {
+            break;
+        }
+    }
+    json.len() - bytes.len()
+}
+
 fn steps(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let unescaped = |step: &str| step.replace("~1", "/").replace("~0", "~");
     pointer.split('/').skip(1).map(move |step| if step.contains('~') { unescaped(step).into() } else { step.into() })
@@ -126,7 +160,7 @@ fn steps(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 mod tests {
     use super::*;
 
-    const POD: Node = Node { json: "{\"a/b\": 1,\n \"list\": [\n  {\"x\": null},\n  {\"x\": \"\\u0041\"}]}", line: 10 };
+    const POD: Node = Node::new("{\"a/b\": 1,\n \"list\": [\n  {\"x\": null},\n  {\"x\": \"\\u0041\"}]}", 10);
 
     #[test]
     fn a_pointer_leads_to_its_value_and_line() {
@@ -143,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_damaged_list_gives_its_whole_items_and_then_the_rest() {
-        let items: Vec<_> = Node { json: "[1, [2], {\"a\": ", line: 1 }.items().map(|item| item.json).collect();
+        let items: Vec<_> = Node::new("[1, [2], {\"a\": ", 1).items().map(|item| item.json).collect();
         assert_eq!(items, ["1", "[2]", "{\"a\": "]);
     }
 }

@@ -45,7 +45,7 @@ impl Object {
     }
 
     pub fn node(&self) -> Node<'_> {
-        Node { json: &self.json, line: self.location.line }
+        Node { json: &self.json, line: self.location.line, is_sound: true }
     }
 
     pub fn json(&self) -> &str {

@@ -59,7 +59,7 @@ mod tests {
     fn parameters_take_their_defaults_as_text_or_as_any_type() {
         let json = r#"{"parameters": [{"name": "A", "value": "x\"y"}, {"name": "ID", "value": "1001"}, {"name": "B"}],
             "objects": ["${A}-${ID}", "${{ID}}", "${{A}}", "${B}", "${"]}"#;
-        let template = Node { json, line: 1 };
+        let template = Node::new(json, 1);
         let objects = process(template, template.get("objects").unwrap()).unwrap();
         assert_eq!(objects, r#"["x\"y-1001", 1001, "x\"y", "${B}", "${"]"#);
     }

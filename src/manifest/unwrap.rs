@@ -139,7 +139,7 @@ impl Unwrapper<'_> {
         match template::process(value, objects) {
             Ok(json) => {
                 let before = self.contents.objects.len();
-                self.value(Node { json: &json, ..objects }, None, wrappers + 1);
+                self.value(Node::new(&json, objects.line), None, wrappers + 1);
                 self.contents.objects[before..].iter_mut().for_each(|object| object.is_from_template = true);
             }
             Err(fault) => self.report(fault),

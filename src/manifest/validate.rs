@@ -185,7 +185,7 @@ mod tests {
     /// The faults of a Pod with this spec, in which `CONTAINER` stands for a container's first fields.
     fn faults_of(spec: &str) -> Vec<String> {
         let (json, _) = to_json(&format!("spec: {spec}").replace("CONTAINER", "name: a, image: a"), 1);
-        faults(Node { json: &json, line: 1 }, &shape::POD).into_iter().map(|fault| fault.message).collect()
+        faults(Node::new(&json, 1), &shape::POD).into_iter().map(|fault| fault.message).collect()
     }
 
     #[test]

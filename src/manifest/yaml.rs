@@ -191,9 +191,9 @@ impl<'a> Converter<'a> {
             [merge] => merge,
             [_, second, ..] => return Err(Fault::new(second.line, "`<<` is given twice; write `<<: [*one, *two]`")),
         };
-        let keys = |json| Node { json, line: 0 }.members().map(|(key, _)| key).collect::<HashSet<_>>();
+        let keys = |json| Node::new(json, 0).members().map(|(key, _)| key).collect::<HashSet<_>>();
         let (above, mut taken) = (keys(&self.json[start..merge.offset]), keys(&self.json[start..]));
-        let (named, mut added) = (Node { json: &merge.json, line: 0 }, String::new());
+        let (named, mut added) = (Node::new(&merge.json, 0), String::new());
         for source in if named.is_list() { named.items().collect() } else { vec![named] } {
             if !source.is_map() {
                 return Err(Fault::new(merge.line, "`<<` must name a map, or a list of maps"));
@@ -269,7 +269,7 @@ mod tests {
     fn every_value_stays_on_its_line() {
         let (json, _) =
             to_json("# top\na:\n  text: |\n    one\n    two\n\n  list:\n  - x: 1\n  -\n    z: 2\nb: 3\n", 1);
-        let root = Node { json: &json, line: 1 }.skip(0);
+        let root = Node::new(&json, 1).skip(0);
         let lines = ["", "/a", "/a/text", "/a/list", "/a/list/0/x", "/a/list/1/z", "/b"];
         assert_eq!(lines.map(|pointer| root.at(pointer).unwrap().line), [2, 2, 3, 7, 8, 10, 11]);
     }
@@ -292,7 +292,7 @@ mod tests {
                    "e": {}, "f": 6})
         );
         let json = to_json(yaml, 1).0;
-        let lines = ["/b/q", "/c/p", "/c/q", "/f"].map(|pointer| Node { json: &json, line: 1 }.nearest(pointer).line);
+        let lines = ["/b/q", "/c/p", "/c/q", "/f"].map(|pointer| Node::new(&json, 1).nearest(pointer).line);
         assert_eq!(lines, [4, 6, 7, 12]);
     }
 

@@ -13,6 +13,7 @@ pub use definition::{GroupStrategy, Scc, SeLinuxStrategy, Strategy, UserStrategy
 pub use order::admission_order;
 pub(super) use provider::Provider;
 pub use seccomp::profiles_of;
+pub(super) use validate::refuses_at_a_glance;
 
 use super::objection::Objection;
 use crate::model::pod::Pod;

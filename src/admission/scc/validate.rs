@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use super::definition::volume_type;
+use super::definition::{Scc, volume_type};
 use super::provider::Provider;
 use super::seccomp;
 use crate::admission::namespace::Ids;
@@ -36,6 +36,15 @@ pub fn validate(provider: &Provider, original: &Pod, pod: &Pod) -> Vec<Objection
         found.push(Objection::at(None, "hostUsers", Rule::HostUsers, phrase, Mend::Set(json!(false))));
     }
     found
+}
+
+/// A few of the objections that need no filling in. Most SCCs that are tried fail on one, which spares copying the pod.
+pub fn refuses_at_a_glance(scc: &Scc, pod: &Pod) -> bool {
+    scc.requires_user_namespace() && pod.spec.host_users != Some(false)
+        || pod.spec.host_network && !scc.allow_host_network
+        || !scc.allow_privileged_container
+            && pod.containers().any(|(_, container)| container.security_context.privileged)
+        || pod.spec.volumes.iter().any(|volume| volume.kind == "hostPath" && !scc.allows_volume(volume))
 }
 
 fn volumes(provider: &Provider, pod: &Pod, found: &mut Vec<Objection>) {

@@ -61,15 +61,15 @@ fn least_untried_scc(situation: &Situation, cluster: &Cluster, workload: Workloa
         .violations()
         .iter()
         .any(|violation| violation.field.is_some() && violation.rule != Rule::NamespaceAnnotation);
+    let everyones = cluster.usable_sccs(&workload);
     let was_tried = |name: &str| {
-        let is_everyones = cluster.usable_sccs(&workload).iter().any(|scc| scc.name == name);
+        let is_everyones = everyones.iter().any(|scc| scc.name == name);
         let objected = refusal.violations.iter().any(|violation| violation.provider.as_deref() == Some(name));
         let was_unusable = refusal.unusable_sccs.iter().any(|unusable| unusable == name);
         refusal.mechanism == Mechanism::Scc && has_field_errors && !was_unusable && (objected || is_everyones)
     };
-    let mut untried =
-        LEAST_POWER_FIRST.into_iter().filter(|name| !was_tried(name)).filter_map(|name| cluster.scc(name));
-    untried.find(|scc| admission::scc_objections(cluster, workload, scc).is_empty()).map(|scc| scc.name.clone())
+    let untried = LEAST_POWER_FIRST.into_iter().filter(|name| !was_tried(name)).filter_map(|name| cluster.scc(name));
+    admission::first_admitting(cluster, workload, untried).map(|scc| scc.name.clone())
 }
 
 /// A pod that asks for all that the message objects to, and for nothing else.

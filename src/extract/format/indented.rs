@@ -3,8 +3,6 @@
 //! A JSON string cannot hold a raw line feed, so in an indented list the end of an item is found by its indentation
 //! alone. Whatever does not fit that layout exactly is left to the general path, which this one is tested against.
 
-use memchr::memmem::Finder;
-
 use super::record::{Indentation, Sink};
 use crate::extract::window::Window;
 
@@ -17,7 +15,6 @@ pub struct IndentedItems {
     /// A line feed and the indentation of an item's braces, and the same for its keys.
     item_line: Vec<u8>,
     key_line: Vec<u8>,
-    item_end: Finder<'static>,
     /// An item did not end as this layout demands, so no later one is trusted to.
     lost: bool,
 }
@@ -37,7 +34,6 @@ impl IndentedItems {
             indentation: Indentation { item, key },
             item_line: line(item).into(),
             key_line: line(key).into(),
-            item_end: Finder::new(&(line(item) + "}")).into_owned(),
             lost: false,
         })
     }
@@ -45,8 +41,7 @@ impl IndentedItems {
     /// Offers the sink the items at the start of the window, and consumes those that it takes with the commas between
     /// them. True if it stopped after an item, and false if before one that is left to the general path.
     pub fn offer(&mut self, window: &mut Window, sink: &mut dyn Sink) -> bool {
-        // A crash can leave a stretch of zeros where a denial was, and only the general path would object.
-        while let Some((len, gap)) = self.item_len(window).filter(|_| !window.has_had_nul()) {
+        while let Some((len, gap)) = self.item_len(window) {
             if !sink.skim(&window.view()[..len], self.indentation) {
                 return false;
             }
@@ -64,15 +59,18 @@ impl IndentedItems {
         if self.lost {
             return None;
         }
-        let end_len = self.item_end.needle().len();
         // The bytes after the item are needed too, to see that the list goes on as it should.
         let look_ahead = self.item_line.len() + 3;
         let find = |bytes: &[u8]| {
-            Ok(self.item_end.find(bytes).map(|at| at + end_len).filter(|end| end + look_ahead <= bytes.len()))
+            // A crash can leave a stretch of zeros where a denial was, and only the general path would object.
+            let mut stops = memchr::memchr2_iter(b'}', 0, bytes);
+            let end = stops.find(|at| bytes[*at] == 0 || starts_line(&bytes[..*at], self.indentation.item));
+            Ok(end.map(|at| at + 1).filter(|end| end + look_ahead <= bytes.len()))
         };
         let len = window.until("an item", MAX_ITEM_BYTES, find).ok()??;
         let (item, after) = window.view().split_at(len);
-        next_line(item.strip_prefix(b"{")?, &self.key_line).filter(|line| line.starts_with(b"\""))?;
+        next_line(item.strip_prefix(b"{")?.strip_suffix(b"}")?, &self.key_line)
+            .filter(|line| line.starts_with(b"\""))?;
         match after.strip_prefix(b",") {
             Some(next) => {
                 let next = next_line(next, &self.item_line).filter(|line| line.starts_with(b"{"))?;
@@ -86,4 +84,10 @@ impl IndentedItems {
 /// What follows the indentation of the next line, if it has this one.
 fn next_line<'a>(bytes: &'a [u8], line: &[u8]) -> Option<&'a [u8]> {
     bytes.strip_prefix(b"\r").unwrap_or(bytes).strip_prefix(line)
+}
+
+/// Whether what follows these bytes is first on a line that is indented by `width`.
+pub fn starts_line(before: &[u8], width: usize) -> bool {
+    let line = before.len().checked_sub(width + 1).map(|at| &before[at..]);
+    matches!(line, Some([b'\n', spaces @ ..]) if spaces.iter().fold(true, |all, byte| all & (*byte == b' ')))
 }

@@ -15,6 +15,7 @@ mod yaml;
 mod yaml_scalar;
 
 pub use describe::Description;
+pub use indented::starts_line;
 use lines::Lines;
 pub use log::LogHeader;
 pub use record::{Document, EventRow, Indentation, JsonLine, Record, Sink, Syntax, Text};

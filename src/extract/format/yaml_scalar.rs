@@ -69,7 +69,10 @@ pub fn write<'a>(first: &'a str, parent_indent: usize, lines: &mut Lines<'a>, js
     match first.as_bytes().first()? {
         b'{' | b'[' if first == "{}" || first == "[]" => json.extend(first.as_bytes()),
         b'|' => write_text(&literal(first, parent_indent, lines)?, json),
-        quote @ (b'\'' | b'"') => write_text(&quoted(&first[1..], char::from(*quote), parent_indent, lines)?, json),
+        b'"' if memchr::memchr2(b'"', b'\\', &first.as_bytes()[1..]).is_some_and(|at| &first[at + 1..] == "\"") => {
+            json.extend(first.as_bytes());
+        }
+        quote @ (b'\'' | b'"') => write_text(&quoted(&first[1..], *quote, parent_indent, lines)?, json),
         _ if !starts_plain(first) || !is_whole_plain(first) => return None,
         _ if goes_on => write_text(&folded(first, parent_indent, lines)?, json),
         _ if is_text(first) => write_text(first, json),
@@ -80,13 +83,18 @@ pub fn write<'a>(first: &'a str, parent_indent: usize, lines: &mut Lines<'a>, js
 }
 
 pub fn write_text(text: &str, json: &mut Vec<u8>) {
-    serde_json::to_writer(json, text).expect("a vector takes any text");
+    if text.bytes().fold(false, |found, byte| found | matches!(byte, ..b' ' | b'"' | b'\\')) {
+        return serde_json::to_writer(json, text).expect("a vector takes any text");
+    }
+    json.push(b'"');
+    json.extend(text.as_bytes());
+    json.push(b'"');
 }
 
 fn starts_plain(text: &str) -> bool {
     match text.as_bytes() {
         [] | [b'-'] | [b'-', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => false,
-        [first, ..] => !b" ?:,[]{}#&*!|>'\"%@`".contains(first),
+        [first, ..] => first.is_ascii_alphanumeric() || !b" ?:,[]{}#&*!|>'\"%@`".contains(first),
     }
 }
 
@@ -152,10 +160,10 @@ fn literal(header: &str, parent_indent: usize, lines: &mut Lines) -> Option<Stri
 }
 
 /// What stands between two quotes, given what follows the first on its line.
-fn quoted<'a>(first: &'a str, quote: char, parent_indent: usize, lines: &mut Lines<'a>) -> Option<String> {
+fn quoted<'a>(first: &'a str, quote: u8, parent_indent: usize, lines: &mut Lines<'a>) -> Option<String> {
     let (mut text, mut rest) = (String::with_capacity(first.len()), first);
     loop {
-        let special = rest.find(|c| c == quote || c == '\\' && quote == '"');
+        let special = memchr::memchr2(quote, if quote == b'"' { b'\\' } else { quote }, rest.as_bytes());
         let (plain, special) = rest.split_at(special.unwrap_or(rest.len()));
         text += if special.is_empty() { plain.trim_end_matches(' ') } else { plain };
         let mut after = special.chars();

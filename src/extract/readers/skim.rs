@@ -12,7 +12,7 @@ use super::objects::{self, Source};
 use crate::extract::collector::Collector;
 use crate::extract::decode::valid_text;
 use crate::extract::deferred::Content;
-use crate::extract::format::Indentation;
+use crate::extract::format::{Indentation, starts_line};
 use crate::grammar::may_hold_denial;
 use crate::model::{KeptEvents, ObjectKind, Time};
 
@@ -21,7 +21,6 @@ const SECOND_STAMP_LEN: usize = "2026-01-02T03:04:05Z".len();
 
 pub struct Skimmer {
     pub indentation: Indentation,
-    block_end: Finder<'static>,
     api_version: Finder<'static>,
     first_timestamp: Finder<'static>,
     event_time: Finder<'static>,
@@ -44,7 +43,6 @@ impl Skimmer {
         let inner = key + (key - item);
         Self {
             indentation,
-            block_end: finder(key, "}"),
             api_version: finder(key, "\"apiVersion\": \""),
             first_timestamp: finder(key, "\"firstTimestamp\": \""),
             event_time: finder(key, "\"eventTime\": \""),
@@ -81,9 +79,8 @@ impl Skimmer {
     fn read_workload(&self, item: &[u8], collector: &mut Collector) -> Option<()> {
         let kind = ObjectKind::of(text_after(item, &self.kind)?, text_after(item, &self.api_version));
         let kind = kind.filter(|kind| objects::is_workload(*kind))?;
-        let inside = after(item, &self.metadata).filter(|inside| !inside.starts_with(b"}"))?;
-        let (start, len) =
-            (item.len() - inside.len() - 1, self.block_end.find(inside)? + self.block_end.needle().len());
+        let inside = after(item, &self.metadata)?;
+        let (start, len) = (item.len() - inside.len() - 1, self.split_block(inside)?.0.len() + 1);
         if after(item, &self.status).is_some_and(may_hold_denial) {
             return None;
         }
@@ -97,17 +94,18 @@ impl Skimmer {
     }
 
     fn read_event(&mut self, item: &[u8], object_at: usize, collector: &mut Collector) -> Option<()> {
-        let object = &item[object_at + self.involved_object.needle().len()..];
-        let message = after(object, &self.message).filter(|_| !object.starts_with(b"}"))?;
-        let kind = text_after(&object[..object.len() - message.len()], &self.inner_kind)?;
+        let (object, rest) = self.split_block(&item[object_at + self.involved_object.needle().len()..])?;
+        let (kind, message) = (text_after(object, &self.inner_kind)?, after(rest, &self.message)?);
         let (message, rest) = message.split_at(memchr::memchr(b'\n', message)?);
         if may_hold_denial(message) {
             return None;
         }
-        let reason = text_after(rest, &self.reason).or_else(|| text_after(item, &self.reason))?;
+        // With sorted keys it comes right after the next block, which spares a search.
+        let after_metadata = || self.split_block(rest)?.1.strip_prefix(b",")?.strip_prefix(self.reason.needle());
+        let reason = str::from_utf8(string_at(after_metadata().or_else(|| after(item, &self.reason))?)?).ok()?;
         let deferral = match event::relevance(Some(kind), reason) {
             Relevance::None => None,
-            Relevance::If(needed) => Some((self.namespace_in(object)?, needed)),
+            Relevance::If(needed) => Some((text_after(object, &self.inner_namespace)?, needed)),
             Relevance::Always | Relevance::ToCluster => return None,
         };
         collector.count_event(self.time_if_oldest(item, object_at)?);
@@ -141,10 +139,11 @@ impl Skimmer {
         }
     }
 
-    /// The namespace in an object, given what follows its opening brace.
-    fn namespace_in<'a>(&self, object: &'a [u8]) -> Option<&'a str> {
-        let end = self.block_end.find(object).filter(|_| !object.starts_with(b"}"))?;
-        text_after(&object[..end], &self.inner_namespace)
+    /// What precedes and what follows the next brace that closes the value of a key. An empty block is declined.
+    fn split_block<'a>(&self, bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        let closes = |at: &usize| *at == 0 || starts_line(&bytes[..*at], self.indentation.key);
+        let end = memchr::memchr_iter(b'}', bytes).find(closes).filter(|end| *end > 0)?;
+        Some((&bytes[..end], &bytes[end + 1..]))
     }
 }
 
@@ -152,9 +151,12 @@ fn after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
     Some(&bytes[key.find(bytes)? + key.needle().len()..])
 }
 
-/// The string that `key` opens, if it is not empty and has no escapes.
 fn string_after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
-    let rest = after(bytes, key)?;
+    string_at(after(bytes, key)?)
+}
+
+/// The string that follows an opening quote, if it is not empty and has no escapes.
+fn string_at(rest: &[u8]) -> Option<&[u8]> {
     let end = memchr::memchr2(b'"', b'\\', rest).filter(|end| rest[*end] == b'"' && *end > 0)?;
     Some(&rest[..end])
 }
