@@ -113,6 +113,10 @@ impl Output {
         Ok(Self { format, destination, is_standard_output, rows: 0, has_header: false, table, parquet: None })
     }
 
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
     /// Whether a person will read it, so that sentences or a narrower table may stand in for the rows.
     pub fn is_for_people(&self) -> bool {
         self.format == Format::Table

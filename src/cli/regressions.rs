@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::args::{Common, Reading, Triage};
 use super::exit::Exit;
+use super::format::Format;
 use super::output::{Output, is_closed_pipe};
 use super::paragraphs::{Paragraphs, Tone};
 use super::terminal::tell;
@@ -12,6 +13,7 @@ use crate::model::{JobType, plain_words};
 use crate::query::{Selection, Session};
 use crate::report::wording::{self, count, short_job};
 use crate::review::{Finding, Gate, Judged, Review, Streams, baselines};
+use crate::schema::to_batch;
 
 /// Judge each stream's newest payload against its past, and name suspects
 #[derive(clap::Args)]
@@ -101,7 +103,12 @@ fn print_rows(review: &Review, mut output: Output) -> Result<()> {
     if review.judged.is_empty() {
         tell(&format!("note: insufficient data: {NOTHING_JUDGED}"));
     }
-    output.records(&review.findings)?;
+    let mut rows = to_batch(&review.findings)?;
+    // Scripts cut this CSV by the line, and a fix has several.
+    if output.format() == Format::Csv {
+        rows.remove_column(rows.schema().index_of("fix")?);
+    }
+    output.batch(&rows)?;
     output.finish()
 }
 

@@ -72,30 +72,44 @@ fn denials_by_key<'a>(cluster: &'a Cluster, index: &WorkloadIndex) -> BTreeMap<K
         (lacks, &seen.carrier, &seen.artifact, seen.first_seen, seen.line)
     });
     let mut groups: BTreeMap<Key, Vec<PlacedDenial>> = BTreeMap::new();
-    let mut by_clue: HashMap<(Clue, Mechanism, Mode), Vec<Key>> = HashMap::new();
+    // Only the clues that an incomplete sighting will ask for are kept.
+    let incomplete =
+        placed.iter().filter(|(_, seen, lineage)| !is_complete(seen, lineage.as_ref().map(|found| &found.top)));
+    let asked_for = incomplete
+        .flat_map(|(_, seen, lineage)| clues(seen, lineage.as_ref().map(|found| &found.top), lineage.is_none()));
+    let mut by_clue: HashMap<_, Vec<Key>> = asked_for.map(|clue| (clue, Vec::new())).collect();
     for (position, seen, lineage) in placed {
         let (mechanism, mode, namespace) = (seen.refusal.mechanism, seen.refusal.mode, seen.namespace.as_deref());
         let (top, controller) = lineage.map(|found| (found.top, found.controller)).unzip();
-        let names = || {
-            let pod =
-                pod_of(seen).into_iter().flat_map(|pod| [Some(pod), generated_prefix(pod)]).flatten().map(Clue::Pod);
-            pod.chain(top.as_ref().map(|top| Clue::Workload(top.name.clone())))
-        };
-        let message = || Clue::SameMessage(seen.refusal.body());
-        let is_complete = namespace.is_some() && top.as_ref().is_some_and(|top| top.kind.is_some());
-        let clues = names().chain(top.is_none().then(message)).filter(|_| !is_complete);
-        let mut candidates = clues.filter_map(|clue| by_clue.get(&(clue, mechanism, mode))).flatten();
+        let asked = clues(seen, top.as_ref(), top.is_none()).filter(|_| !is_complete(seen, top.as_ref()));
+        let mut candidates = asked.filter_map(|clue| by_clue.get(&clue)).flatten();
         let joined = candidates.find(|key| namespace.is_none() || key.0 == namespace).cloned();
         let key = joined.unwrap_or((namespace, top.clone(), mechanism, mode));
-        for clue in names().chain([message()]) {
-            let keys = by_clue.entry((clue, mechanism, mode)).or_default();
+        for clue in clues(seen, top.as_ref(), true) {
+            let Some(keys) = by_clue.get_mut(&clue) else { continue };
             if keys.len() < MAX_GROUPS_PER_CLUE && keys.iter().all(|known| known.0 != key.0) {
                 keys.push(key.clone());
             }
         }
-        groups.entry(key).or_default().push(PlacedDenial { sighting: seen, position, controller });
+        let denial = PlacedDenial { sighting: seen, position, controller };
+        groups.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(denial);
     }
     groups
+}
+
+fn is_complete(seen: &Sighting, top: Option<&TopWorkload>) -> bool {
+    seen.namespace.is_some() && top.is_some_and(|top| top.kind.is_some())
+}
+
+fn clues<'a>(
+    seen: &'a Sighting,
+    top: Option<&TopWorkload>,
+    with_message: bool,
+) -> impl Iterator<Item = (Clue<'a>, Mechanism, Mode)> + use<'a> {
+    let pod = pod_of(seen).into_iter().flat_map(|pod| [Some(pod), generated_prefix(pod)]).flatten().map(Clue::Pod);
+    let workload = top.map(|top| Clue::Workload(top.name.clone()));
+    let message = with_message.then(|| Clue::SameMessage(seen.refusal.body()));
+    pod.chain(workload).chain(message).map(|clue| (clue, seen.refusal.mechanism, seen.refusal.mode))
 }
 
 impl<'a> DenialGroup<'a> {

@@ -56,7 +56,7 @@ pub fn judge(origin: Origin, evidence: &Evidence, hand_over: &mut dyn FnMut(&mut
         for (group, decision) in outcome::decide_all(&groups) {
             let (kind, workload) = breakage::kind_and_name(group);
             let key = (group.folded_namespace(), workload, kind, group.mechanism, group.mode);
-            folded.entry(key).or_default().push((group, decision));
+            folded.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((group, decision));
         }
         let objects = LazyCell::new(|| Arc::new(admission_objects::of(cluster)));
         for parts in folded.into_values() {

@@ -157,8 +157,9 @@ fn a_run_whose_rows_are_stored_in_parts_has_each_once() {
     let denylens = Denylens::new();
     denylens.write("events.json", (0..4500).map(event).collect::<String>());
     assert_eq!(cells(&denylens.rows(&["ingest", "events.json"]), "breakages"), ["4500"]);
-    let joined = "select count(*), count(distinct b.workload) from breakages b join denials d using (run_id, breakage_id) \
-                  join violations using (run_id, denial_id) join explanations using (run_id, breakage_id) where b.workload = d.workload";
+    let joined = "select count(*), count(distinct b.workload) from breakages b \
+                  join denials d on d.breakage_id = b.breakage_id and d.workload = b.workload \
+                  join violations v on v.denial_id = d.denial_id join explanations e on e.breakage_id = b.breakage_id";
     assert_eq!(denylens.sql(joined), ["4500 4500"]);
     assert_eq!(denylens.sql("select (select count(*) from events) as events, count(*) from artifacts"), ["4500 1"]);
 }
