@@ -202,7 +202,7 @@ fn finding_tone(finding: &Finding) -> &'static str {
 /// The first and the last day of a ranking's trends.
 fn trend_days(ranking: &[Ranked]) -> String {
     let days = || ranking.iter().take(1).flat_map(|row| &row.trend).filter_map(|period| period.from);
-    let ends = days().next().zip(days().last());
+    let ends = days().next().zip(days().next_back());
     ends.map(|(first, last)| format!("{} to {}", first.format("%b\u{a0}%-d"), last.format("%b\u{a0}%-d")))
         .unwrap_or_default()
 }

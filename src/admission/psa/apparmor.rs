@@ -12,7 +12,7 @@ pub const BASELINE: Check = Check {
     replaces: None,
     refuses: "an AppArmor profile other than the runtime's default or a local one",
     wordings: &[PROFILE],
-    find: find,
+    find,
     example: r#"{"containers": [{"name": "a", "securityContext": {"appArmorProfile": {"type": "Unconfined"}}}]}"#,
 };
 

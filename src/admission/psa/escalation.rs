@@ -12,7 +12,7 @@ pub const RESTRICTED: Check = Check {
     replaces: None,
     refuses: "a container without `allowPrivilegeEscalation: false`",
     wordings: &[ALLOWED],
-    find: find,
+    find,
     example: r#"{"containers": [{"name": "a"}]}"#,
 };
 

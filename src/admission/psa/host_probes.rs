@@ -12,7 +12,7 @@ pub const BASELINE: Check = Check {
     replaces: None,
     refuses: "a `host` in a probe or lifecycle hook",
     wordings: &[HOST],
-    find: find,
+    find,
     example: r#"{"containers": [{"name": "a", "livenessProbe": {"tcpSocket": {"host": "db", "port": 1}}}]}"#,
 };
 

@@ -12,7 +12,7 @@ pub const BASELINE: Check = Check {
     replaces: None,
     refuses: "a Windows `hostProcess` container",
     wordings: &[HOST_PROCESS],
-    find: find,
+    find,
     example: r#"{"containers": [{"name": "a", "securityContext": {"windowsOptions": {"hostProcess": true}}}]}"#,
 };
 

@@ -12,7 +12,7 @@ pub const BASELINE: Check = Check {
     replaces: None,
     refuses: "an SELinux user or role, or a type that is not for containers",
     wordings: &[OPTIONS],
-    find: find,
+    find,
     example: r#"{"containers": [{"name": "a", "securityContext": {"seLinuxOptions": {"type": "spc_t"}}}]}"#,
 };
 

@@ -12,7 +12,7 @@ pub const BASELINE: Check = Check {
     replaces: None,
     refuses: "a sysctl that is not on its version's list of safe ones",
     wordings: &[FORBIDDEN],
-    find: find,
+    find,
     example: r#"{"securityContext": {"sysctls": [{"name": "kernel.msgmax", "value": "1"}]}}"#,
 };
 
