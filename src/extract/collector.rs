@@ -13,7 +13,7 @@ use super::limits::{MAX_ADMISSION_BYTES, MAX_SIGHTING_BYTES};
 use super::restore::{self, Restore, push_event};
 use crate::model::evidence::{Carrier, Cluster, Count, KubeEvent, ObjectKey, Sighting};
 use crate::model::names::generated_prefix;
-use crate::model::{ArtifactKind, KeptEvents, ObjectKind, Refusal, Time, Violation};
+use crate::model::{ArtifactKind, KeptEvents, Mechanism, ObjectKind, Refusal, Time, Violation};
 
 pub struct Collector {
     pub kept_events: KeptEvents,
@@ -33,6 +33,8 @@ pub struct Collector {
     oldest_event: Option<Time>,
     deferred_workloads: Deferred,
     deferred_events: Deferred,
+    /// These are many, and few runs need them.
+    deferred_for_kubelet: Deferred,
 }
 
 #[derive(Default)]
@@ -69,6 +71,7 @@ impl Collector {
             oldest_event: None,
             deferred_workloads: Deferred::new(),
             deferred_events: Deferred::new(),
+            deferred_for_kubelet: Deferred::new(),
         }
     }
 
@@ -218,8 +221,11 @@ impl Collector {
     /// Sets a record aside, to be read if its namespace turns out to have the denial that it is `needed` for.
     pub fn defer(&mut self, namespace: &str, needed: Needed, content: Content, json: &[u8]) {
         let (file, namespace, len) = (self.file.index, namespace.into(), json.len());
-        let is_event = matches!(content, Content::ParsedEvent | Content::Object(ObjectKind::Event));
-        let deferred = if is_event { &mut self.deferred_events } else { &mut self.deferred_workloads };
+        let deferred = match (needed, content) {
+            (Needed::KubeletDenial, _) => &mut self.deferred_for_kubelet,
+            (_, Content::ParsedEvent | Content::Object(ObjectKind::Event)) => &mut self.deferred_events,
+            _ => &mut self.deferred_workloads,
+        };
         deferred.add(&DeferredRecord { file, namespace, needed, content, len }, json);
     }
 
@@ -247,6 +253,13 @@ impl Collector {
             // The workloads come first, because their owners say which events matter.
             restore::needed(self.deferred_workloads, &mut clusters, files, restore)?;
             restore::needed(self.deferred_events, &mut clusters, files, restore)?;
+        }
+        if clusters
+            .values()
+            .flat_map(|cluster| &cluster.sightings)
+            .any(|seen| seen.refusal.mechanism == Mechanism::Kubelet)
+        {
+            restore::needed(self.deferred_for_kubelet, &mut clusters, files, restore)?;
         }
         Ok(clusters)
     }

@@ -103,16 +103,21 @@ pub enum Relevance {
     Always,
 }
 
-pub fn relevance(object_kind: Option<&str>, reason: &str) -> Relevance {
-    let kind =
-        object_kind.map(|kind| if kind == ObjectKind::Pod.name() { Some(ObjectKind::Pod) } else { kind.parse().ok() });
+/// It takes bytes because the skimmer asks it of every event, and checking them as UTF-8 would cost more than the answer.
+pub fn relevance(object_kind: Option<&[u8]>, reason: &[u8]) -> Relevance {
+    let kind = object_kind.map(|kind| match kind {
+        b"Pod" => Some(ObjectKind::Pod),
+        _ => str::from_utf8(kind).ok()?.parse().ok(),
+    });
     let of_controller = kind.is_some_and(|kind| kind.is_some_and(ObjectKind::is_controller));
     match reason {
-        "CreatedSCCRanges" => Relevance::ToCluster,
+        b"CreatedSCCRanges" => Relevance::ToCluster,
         // Its wording may be one that the grammar does not know.
-        FAILED_CREATE if of_controller || kind.is_none() => Relevance::Always,
-        "Started" if kind.is_none_or(|kind| kind == Some(ObjectKind::Pod)) => Relevance::If(Needed::KubeletDenial),
-        _ if of_controller || kind.is_none() && reason == SUCCESSFUL_CREATE => Relevance::If(Needed::AnyDenial),
+        _ if reason == FAILED_CREATE.as_bytes() && (of_controller || kind.is_none()) => Relevance::Always,
+        b"Started" if kind.is_none_or(|kind| kind == Some(ObjectKind::Pod)) => Relevance::If(Needed::KubeletDenial),
+        _ if of_controller || kind.is_none() && reason == SUCCESSFUL_CREATE.as_bytes() => {
+            Relevance::If(Needed::AnyDenial)
+        }
         _ => Relevance::None,
     }
 }
@@ -170,9 +175,9 @@ fn keep(event: KubeEvent, original: Option<&str>, collector: &mut Collector) {
     if is_from_list && is_requested {
         collector.keep_requested_event(event.clone());
     }
-    let kind = event.object.as_ref().map(|object| object.kind.as_str());
+    let kind = event.object.as_ref().map(|object| object.kind.as_bytes());
     let namespace = event.namespace.as_deref().unwrap_or_default();
-    match relevance(kind, event.reason.as_deref().unwrap_or_default()) {
+    match relevance(kind, event.reason.as_deref().unwrap_or_default().as_bytes()) {
         _ if event.has_denial && is_from_list => collector.keep_event(event),
         _ if event.has_denial => {}
         Relevance::None => {}

@@ -95,14 +95,14 @@ impl Skimmer {
 
     fn read_event(&mut self, item: &[u8], object_at: usize, collector: &mut Collector) -> Option<()> {
         let (object, rest) = self.split_block(&item[object_at + self.involved_object.needle().len()..])?;
-        let (kind, message) = (text_after(object, &self.inner_kind)?, after(rest, &self.message)?);
+        let (kind, message) = (string_after(object, &self.inner_kind)?, after(rest, &self.message)?);
         let (message, rest) = message.split_at(memchr::memchr(b'\n', message)?);
         if may_hold_denial(message) {
             return None;
         }
         // With sorted keys it comes right after the next block, which spares a search.
         let after_metadata = || self.split_block(rest)?.1.strip_prefix(b",")?.strip_prefix(self.reason.needle());
-        let reason = str::from_utf8(string_at(after_metadata().or_else(|| after(item, &self.reason))?)?).ok()?;
+        let reason = string_at(after_metadata().or_else(|| after(item, &self.reason))?)?;
         let deferral = match event::relevance(Some(kind), reason) {
             Relevance::None => None,
             Relevance::If(needed) => Some((text_after(object, &self.inner_namespace)?, needed)),
