@@ -123,7 +123,9 @@ pub fn scan(text: &str) -> Scan<'_> {
         refusal.request = request::of(&refusal, is_exec);
         if !preamble.disclaims(&cleaned.text, span.start) {
             refusal.message = phrase::one_line(&cleaned.text[span.clone()]);
+            // A run may hold very many.
             refusal.violations.shrink_to_fit();
+            refusal.unusable_sccs.shrink_to_fit();
             found.push((refusal, span));
         }
     }

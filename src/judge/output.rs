@@ -3,7 +3,7 @@
 use crate::model::rows::RunRows;
 
 /// The rows that are held before they are handed over.
-const MAX_HELD_ROWS: usize = 4000;
+const MAX_HELD_ROWS: usize = 1000;
 
 pub struct Output<'a> {
     pub rows: RunRows,

@@ -54,13 +54,24 @@ pub fn read(document: &Document, collector: &mut Collector) -> Option<ObjectKey>
         }
         Ok(object) => read_json(&object.to_string(), None, collector),
         Err(error) => {
-            let cause = error.to_string();
-            let cause = cause.lines().next().unwrap_or_default();
-            collector.flaw(Damage::unreadable(format!("a record is not valid YAML: {cause}")));
+            collector.flaw(yaml_damage(&error));
             search(&source, collector);
             None
         }
     }
+}
+
+fn yaml_damage(error: &serde_saphyr::Error) -> Damage {
+    let cause = error.to_string();
+    let cause = cause.lines().next().unwrap_or_default();
+    // The parser reports its limits through several of its errors, which may wrap each other.
+    if !["budget breached", "limit exceeded"].iter().any(|words| cause.contains(words)) {
+        return Damage::unreadable(format!("a record is not valid YAML: {cause}"));
+    }
+    let serde_saphyr::Budget { max_nodes, max_depth, .. } = Default::default();
+    Damage::too_large(format!(
+        "a YAML record has over {max_nodes} values, with its aliases expanded, or nests over {max_depth} deep"
+    ))
 }
 
 /// Most of a must-gather is objects of kinds that denylens reads only if they hold a denial.

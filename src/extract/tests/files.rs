@@ -67,6 +67,11 @@ fn damage_and_limits_give_a_status() {
         ([&b"{\"items\":"[..], &[b'['; 500]].concat(), TooLarge),
         ((0..=limits::MAX_COMPRESSION_LAYERS).fold(events(), |inner, _| gzip(&inner)), TooLarge),
         (nested, TooLarge),
+        (format!("kind: Pod\napiVersion: v1\nspec: {}\n", "[".repeat(1000)).into(), TooLarge),
+        (
+            format!("kind: Pod\napiVersion: v1\na: &a [{}]\nb: [{}]\n", "1, ".repeat(600), "*a, ".repeat(600)).into(),
+            TooLarge,
+        ),
     ] {
         let evidence = read("events.json", body);
         assert!(evidence.artifacts.iter().any(|read| read.status == status), "{status}: {:?}", evidence.artifacts);
