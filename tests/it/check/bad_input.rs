@@ -51,9 +51,11 @@ fn a_file_that_is_cut_or_is_no_text_is_an_error() {
     let denylens = Denylens::new();
     denylens.write("web.yaml", plain("web"));
     denylens.write("binary.yaml", [0, 1, 2]);
+    denylens.write("mac.yaml", plain("mac").replace('\n', "\r"));
     denylens.shell("gzip <web.yaml | head -c 60 >cut.yaml.gz").expect(0);
     let ended = denylens.run(&["check", "."]).expect(2);
     assert_says(&ended.err, &["binary.yaml:1: error: it is not text", "cut.yaml.gz:1: error: it was not read whole"]);
+    assert_says(&ended.err, &["mac.yaml:1: error: its lines end in CR alone"]);
     assert_says(&ended.out, &["web.yaml:1: admitted"]);
 }
 
