@@ -2,7 +2,7 @@
 
 use super::marks::*;
 use crate::detect::Status::*;
-use crate::detect::Verdict;
+use crate::detect::{Onset, Verdict};
 
 /// The gate waits for these jobs.
 fn awaited(rows: &[&str]) -> Vec<usize> {
@@ -146,4 +146,30 @@ fn a_rise_of_flakes_ends_once_twenty_payloads_are_no_worse_than_its_baseline() {
 fn a_stray_block_does_not_hide_a_rise_of_flakes() {
     assert_eq!(verdict(&["10.Bhhhh", "10.hhhhh", "10.hhhhh"]), Some(Verdict::FlakesMore));
     assert!(fails_gate(&["10.hhBBB", "10.hhhhh", "10.hhhhh"]), "nor does that hide a blocker");
+}
+
+#[test]
+fn one_that_lapsed_sixty_payloads_ago_does_not_stand_in_for_a_later_one() {
+    let rows = [("B4.B", "B.."), ("6.", ".B."), ("6.", "..B")]
+        .map(|(stray, three)| format!("20.{stray}64.{}", three.repeat(10)));
+    assert!(holds(90, &rows.each_ref().map(String::as_str)));
+}
+
+#[test]
+fn the_onset_of_a_return_is_after_the_last_block_of_its_first_life() {
+    assert_eq!(finding(&[".9B...B"]).onset, Some(Onset { first_bad: 13, range: 11..=13, last_good: Some(12) }));
+}
+
+#[test]
+fn borrowed_runs_are_in_the_baseline_and_date_the_onset() {
+    let found = finding(&["5.22 B"]);
+    assert_eq!((found.baseline, found.onset.and_then(|onset| onset.last_good)), (2..27, Some(4)));
+}
+
+#[test]
+fn a_finding_that_was_fixed_does_not_hide_a_later_rise_of_flakes() {
+    for row in [".BBB30.hh", "10.hh30.hh"] {
+        let found = finding(&[row; 4]);
+        assert_eq!((found.verdict, found.status), (Verdict::FlakesMore, Open), "{row}");
+    }
 }
