@@ -133,3 +133,17 @@ fn may_hide_another_refuser(group: &DenialGroup) -> bool {
         && latest.is_some()
         && attempts::count(group.sightings()) >= Some(EVENTS_BEFORE_THROTTLING)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_refuser_shows_that_the_pod_passed_only_if_it_always_comes_later() {
+        use Mechanism::*;
+        let after = |earlier| [Scc, Psa, Policy, Quota, Webhook].map(|later| comes_after(later, earlier));
+        assert_eq!(after(Scc), [false, true, true, true, false]);
+        assert_eq!(after(Psa), [false, false, true, false, false]);
+        assert_eq!(after(Webhook), [false; 5]);
+    }
+}

@@ -344,3 +344,36 @@ fn ages_from_a_table_are_ordered_only_where_they_differ() {
     assert_eq!(table(-900, -1200), "psa blocked, quota unknown");
     assert_eq!(table(-900, -900), "psa unknown, quota unknown");
 }
+
+#[test]
+fn a_deployment_that_cannot_have_been_rolled_back_heals_by_its_status() {
+    let second = |web: &mut Workload| (web.updated, web.revision) = (Some(1), Some(2));
+    assert_eq!(outcome(shop().refused(NEW, NEEDS_HOST, [10, 20]).workload("Deployment/web", [1, 1], second)), Healed);
+}
+
+#[test]
+fn without_any_time_a_status_is_later_than_an_event() {
+    let untimed =
+        shop().refused(NEW, NEEDS_GRANT, [0, 0]).with(|seen| (seen.first_seen, seen.last_seen) = (None, None));
+    assert_eq!(outcomes(untimed.reports(NEW, NEEDS_HOST).has(NEW, [0, 1])), "psa blocked, scc unknown");
+}
+
+#[test]
+fn a_job_heals_with_its_first_pod_however_many_it_wants() {
+    let job = "Job/import";
+    assert_eq!(outcome(shop().refused(job, NEEDS_HOST, [10, 20]).pod(job, 21, None).has(job, [1, 3])), Healed);
+}
+
+#[test]
+fn the_newest_replica_set_says_more_than_its_deployment() {
+    let rolling = |web: &mut Workload| (web.updated, web.revision) = (Some(1), Some(2));
+    let scene = shop().refused(NEW, NEEDS_HOST, [10, 20]).workload("Deployment/web", [2, 2], rolling);
+    assert_eq!(outcome(scene.has(NEW, [1, 2])), Blocked);
+}
+
+#[test]
+fn a_replica_set_that_is_no_newer_than_the_refused_one_does_not_heal_it() {
+    let same_age = |set: &mut Workload| (set.revision, set.created) = (Some(2), None);
+    let scene = shop().refused(NEW, NEEDS_HOST, [10, 20]).workload(NEW, [0, 0], same_age);
+    assert_eq!(outcome(scene.workload(OLD, [1, 1], same_age).pod(OLD, 30, None)), Unknown);
+}
