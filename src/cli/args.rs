@@ -150,6 +150,7 @@ impl Reading {
             modes: flatten(&flags.mode),
             namespaces: flags.namespace.clone(),
             operators: flags.operator.clone(),
+            least_run_id: String::new(),
             count_expected: flags.expected,
         })
     }

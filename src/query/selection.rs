@@ -25,6 +25,8 @@ pub struct Selection {
     pub runs: Vec<String>,
     /// These runs alone stand for their payloads. Other payloads keep all of theirs.
     pub sampled_runs: Vec<String>,
+    /// Where the caller knows that no wanted run has a lesser id, older files need not be opened to find the window.
+    pub least_run_id: String,
     pub job_types: Vec<JobType>,
     /// These two narrow `breakages` and `denials`, and replace the defaults of `counted_breakages`.
     pub mechanisms: Vec<Mechanism>,
@@ -39,7 +41,8 @@ pub struct Selection {
 impl Selection {
     /// The same selection over the whole past, for baselines.
     pub fn with_history(&self) -> Self {
-        Self { since: None, payloads: Vec::new(), runs: Vec::new(), sampled_runs: self.runs.clone(), ..self.clone() }
+        let (sampled_runs, least_run_id) = (self.runs.clone(), String::new());
+        Self { since: None, payloads: Vec::new(), runs: Vec::new(), sampled_runs, least_run_id, ..self.clone() }
     }
 
     /// The same selection for every namespace and operator.

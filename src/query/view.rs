@@ -83,7 +83,9 @@ impl Session {
     pub async fn view(&self, selection: &Selection) -> Result<View> {
         let run_filter = all_of([selection.run_filter(), self.sample_filter(&selection.sampled_runs).await?]);
         let run_ids = match &run_filter {
-            Some(filter) if selection.is_window() => Some(self.id_range(filter.clone()).await?),
+            Some(filter) if selection.is_window() => {
+                Some(self.id_range(filter.clone(), &selection.least_run_id).await?)
+            }
             _ => None,
         };
         let (tables, context) =
@@ -135,9 +137,11 @@ impl Session {
     }
 
     /// The least and the greatest selected run id. Files are sorted by it, so the rest need not be opened.
-    async fn id_range(&self, filter: Expr) -> Result<(String, String)> {
+    async fn id_range(&self, filter: Expr, least: &str) -> Result<(String, String)> {
         let ends = vec![min(ident("run_id")).alias("first"), max(ident("run_id")).alias("last")];
-        let frame = self.all_runs()?.filter(filter)?.aggregate(Vec::new(), ends)?;
+        let greatest = char::MAX.to_string();
+        let runs = self.scan(TableGroup::Runs.lead(), (!least.is_empty()).then_some((least, &*greatest)))?;
+        let frame = runs.filter(filter)?.aggregate(Vec::new(), ends)?;
         let ends: Vec<(Option<String>, Option<String>)> = self.collect(frame).await?;
         Ok(ends.into_iter().next().and_then(|(first, last)| first.zip(last)).unwrap_or_default())
     }

@@ -62,7 +62,9 @@ impl AroundOnsets {
             Some(draft.history().steps[step].time)
         });
         let since = good_times.min().flatten().map(|time| time - LOOK_BACK);
-        let view = session.view(&Selection { since, ..Selection::default() }).await?;
+        let run_ids = drafts.iter().filter_map(|draft| draft.judged.stream.least_run_id_since(since));
+        let least_run_id = run_ids.min().cloned().unwrap_or_default();
+        let view = session.view(&Selection { since, least_run_id, ..Selection::default() }).await?;
         let jobs = one_of("job_family", BTreeSet::from_iter(ends.iter().map(|(good, _)| &good.job)));
         let mut stand_ins = stand_ins(view.rows_where(RUNS, jobs).await?);
         let good_runs: HashSet<_> = ends.iter().map(|(good, _)| &good.run_id).collect();

@@ -21,7 +21,7 @@ pub struct StepRow {
     /// `None` for the row that the runs without a payload share.
     pub step: Option<String>,
     pub runs: i64,
-    pub dated_runs: i64,
+    pub least_run_id: String,
     pub first_run: Option<Time>,
     pub last_run: Option<Time>,
 }

@@ -68,7 +68,7 @@ impl Pair {
         Ok(Stream {
             name: self.payloads[1].as_deref().and_then(payload::stream),
             window: steps.len() - 1..steps.len(),
-            first_runs: vec![None; steps.len()],
+            least_run_ids: vec![String::new(); steps.len()],
             history: builder.build(steps),
         })
     }

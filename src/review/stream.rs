@@ -15,8 +15,8 @@ pub struct Stream {
     pub history: History,
     /// The steps that have a selected run. The history ends with them.
     pub window: Range<usize>,
-    /// When each step's first run started, if all of its runs have a time.
-    pub(super) first_runs: Vec<Option<Time>>,
+    /// No run of a step has a lesser id than this one.
+    pub(super) least_run_ids: Vec<String>,
 }
 
 /// One stream's judged payload.
@@ -31,6 +31,12 @@ impl Stream {
     pub fn judge(&self) -> Judged<'_> {
         let step = self.window.end - 1;
         Judged { stream: self, step, judgement: detect::judge(&self.history, step) }
+    }
+
+    /// The least id of a run on the payloads from this time on.
+    pub(super) fn least_run_id_since(&self, since: Option<Time>) -> Option<&String> {
+        let first = self.history.steps.iter().position(|step| step.time >= since)?;
+        self.least_run_ids[first..].iter().min()
     }
 }
 
@@ -51,8 +57,7 @@ impl Judged<'_> {
 
 /// The runs that `past` selects on these payloads, or `None` if there are no payloads.
 pub(super) fn on_payloads<'a>(past: &Selection, steps: impl Iterator<Item = (&'a Stream, usize)>) -> Option<Selection> {
-    let (payloads, first_runs): (Vec<_>, Vec<_>) =
-        steps.map(|(stream, step)| (stream.history.steps[step].name.clone(), stream.first_runs[step])).unzip();
-    // The time selects nothing more, and lets the query skip older files.
-    Some(Selection { since: first_runs.into_iter().min()?, payloads, ..past.clone() })
+    let (payloads, run_ids): (Vec<_>, Vec<_>) =
+        steps.map(|(stream, step)| (stream.history.steps[step].name.clone(), &stream.least_run_ids[step])).unzip();
+    Some(Selection { least_run_id: run_ids.into_iter().min()?.clone(), payloads, ..past.clone() })
 }

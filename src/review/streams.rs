@@ -199,12 +199,12 @@ fn unread_stream(name: &Option<String>, mut rows: Vec<(&str, &StepRow)>, selecte
     rows.sort_by_cached_key(|(step, row)| (row.first_run.filter(|_| name.is_none()), payload::order(step)));
     let is_selected = |(step, _): &(&str, &StepRow)| selected.contains(step);
     let window = rows.iter().position(is_selected)?..rows.iter().rposition(is_selected)? + 1;
-    let (steps, first_runs) = rows[..window.end]
+    let (steps, least_run_ids) = rows[..window.end]
         .iter()
         .map(|(step, row)| {
             let time = payload::time(step).or(row.first_run);
-            (Step { name: (*step).to_owned(), time }, row.first_run.filter(|_| row.dated_runs == row.runs))
+            (Step { name: (*step).to_owned(), time }, row.least_run_id.clone())
         })
         .unzip();
-    Some(Stream { name: name.clone(), history: HistoryBuilder::default().build(steps), window, first_runs })
+    Some(Stream { name: name.clone(), history: HistoryBuilder::default().build(steps), window, least_run_ids })
 }
