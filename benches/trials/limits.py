@@ -36,9 +36,10 @@ def inputs(dice: random.Random) -> Iterator[tuple[str, str, str, bytes, str]]:
     for command in ("ingest", "check"):
         yield "YAML aliases", command, "pods.yaml", POD + laughs, "alias"
         yield "YAML nesting", command, "pods.yaml", POD + b"spec: " + b"[" * 100_000 + b"\n", "nest"
-        nested = b'{"kind": "Pod", "metadata": {"name": "web"}, "spec": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
+        opening = b'{"kind": "Pod", "metadata": {"name": "web"}, "spec": {"containers": [{"name": "a"}], "affinity": '
+        nested = opening + b"[" * 100_000 + b"]" * 100_000 + b"}}"
         yield "JSON nesting", command, "pods.json", nested, "nest"
-        bomb = repeated_gzip((b"#" * 1023 + b"\n") * 16_384, 1024)
+        bomb = repeated_gzip((b"#" * 65_535 + b"\n") * 256, 1024)
         yield "compression ratio", command, "pods.yaml.gz", bomb, "600 times"
         members = repeated_gzip(tarfile.TarInfo("a").tobuf() * 1000, 501)
         yield "archive members", command, "dump.tar.gz", members, "500000"
@@ -52,7 +53,7 @@ def inputs(dice: random.Random) -> Iterator[tuple[str, str, str, bytes, str]]:
         gzip.compress(gzip.compress(gzip.compress(gzip.compress(POD)))),
         "3 times",
     )
-    inner = archive("a.tar", archive("b.tar", archive("c.tar", archive("pods.yaml", POD))))
+    inner = archive("a", archive("b", archive("c", archive("pods.yaml", POD))))
     yield "archives in archives", "ingest", "dump.tar", inner, "3"
     comments = b"".join(b"# %s\n" % (dice.randbytes(4).hex().encode() * 60) for _ in range(32_768))
     yield "file size", "check", "pods.yaml.gz", repeated_gzip(comments, 40), "512 MiB"

@@ -32,13 +32,18 @@ fn the_patch_and_the_least_level_admit_the_pod_and_a_stricter_level_does_not() {
     cluster.client.write("dump.json", json!({ "items": dump }).to_string());
     let explained = cluster.client.rows(&["explain", "./dump.json"]);
     assert_eq!(explained.len(), PODS);
+    // The dump names no version, and the newest Kubernetes lets a pod in a user namespace pass checks that it fails here.
+    let inexact = explained.iter().filter(|row| row["least_level_exact"] == false);
+    for row in inexact {
+        let deployment = cluster.deployment(row["namespace"].as_str().unwrap(), row["workload"].as_str().unwrap());
+        assert_eq!(deployment["spec"]["template"]["spec"]["hostUsers"], false, "{row:#}");
+    }
     for row in explained {
         let [namespace, name, fix] = ["namespace", "workload", "fix"].map(|column| row[column].as_str().unwrap());
         let spec = || cluster.deployment(namespace, name)["spec"]["template"]["spec"].take();
         let (least, refused) = (LEVELS.iter().position(|level| row["least_level"] == *level).unwrap(), spec());
         assert_eq!(cluster.refusal(LEVELS[least], name, &refused), None, "{row:#}");
         assert!(cluster.refusal(LEVELS[least - 1], name, &refused).is_some(), "{row:#}");
-        assert_eq!(row["least_level_exact"], true, "{row:#}");
 
         cluster.oc(fix.lines().find(|line| line.starts_with("  oc patch")).expect(fix)).expect(0);
         assert_eq!(cluster.refusal(namespace, name, &spec()), None, "{row:#}");

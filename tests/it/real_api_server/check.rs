@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::pods::random_spec;
 use super::server::Cluster;
 
-const PODS: usize = 1_200;
+const PODS: usize = 1_450;
 /// The server finds some random pods invalid, before Pod Security sees them.
 const MIN_VALID_PODS: usize = 1_000;
 const VERSIONS: [&str; 3] = ["v1.22", "v1.29", "latest"];
