@@ -2,7 +2,9 @@
 
 import itertools
 import random
+import sys
 import threading
+import traceback
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,6 +22,11 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.target_port = port
         self.fail(0, False)
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        # A command that has failed hangs up on its other requests.
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            traceback.print_exc()
 
     def fail(self, number: int, after_it_is_done: bool) -> None:
         self.numbers, self.failing, self.after_it_is_done, self.has_failed = (
