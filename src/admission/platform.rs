@@ -22,22 +22,23 @@ impl Platform {
     /// The releases whose rules are modelled. One outside them is judged as the nearer end.
     pub const OLDEST: Self = Self::OpenShift(4, 10);
     pub const NEWEST: Self = Self::OpenShift(5, 0);
+    pub const NEWEST_KUBERNETES: Self = Self::Kubernetes(Self::NEWEST.kubernetes());
 
     /// The platform of a dump that may not name its release. Only OpenShift gives namespaces ranges of ids.
     pub fn of_dump(release: Option<(u32, u32)>, has_ranges: bool) -> Self {
         match release {
             Some((major, minor)) => Self::OpenShift(major, minor),
             None if has_ranges => Self::NEWEST,
-            None => Self::Kubernetes(Self::NEWEST.kubernetes()),
+            None => Self::NEWEST_KUBERNETES,
         }
     }
 
     pub fn is_modelled(self) -> bool {
-        (23..=Self::NEWEST.kubernetes()).contains(&self.kubernetes())
+        (Self::OLDEST.kubernetes()..=Self::NEWEST.kubernetes()).contains(&self.kubernetes())
     }
 
     /// The minor version of Kubernetes, which is what `latest` means in a Pod Security label.
-    pub fn kubernetes(self) -> u32 {
+    pub const fn kubernetes(self) -> u32 {
         match self {
             Self::Kubernetes(minor) => minor,
             Self::OpenShift(..=3, minor) => minor,

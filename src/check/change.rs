@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::cluster_objects::ClusterObjects;
 use super::guess;
-use super::policies::Policies;
 use crate::admission::{Change, ChangedWorkload};
 use crate::manifest::{self, Manifests, Problem};
 
@@ -12,7 +12,8 @@ pub fn change(manifests: &Manifests, default_namespace: Option<&str>) -> (Change
     let objects: Vec<_> = manifests.clusters().flatten().cloned().collect();
     let home = default_namespace.map(str::to_owned).or_else(|| guess::namespace(&objects).value);
     let (mut problems, mut workloads) = (manifests.problems.clone(), Vec::new());
-    let policies = Policies::read(&objects, home.as_deref().unwrap_or(guess::UNNAMED_PROJECT), &mut problems);
+    let cluster_objects =
+        ClusterObjects::read(&objects, home.as_deref().unwrap_or(guess::UNNAMED_PROJECT), &mut problems);
     for workload in manifest::workloads(&objects) {
         match (workload.pod(), workload.namespace.or(home.as_deref())) {
             (Ok(pod), Some(namespace)) => {
@@ -30,5 +31,5 @@ pub fn change(manifests: &Manifests, default_namespace: Option<&str>) -> (Change
             (Err(mistakes), _) => problems.extend(mistakes),
         }
     }
-    (Change { objects: Arc::new(policies.objects), workloads, ..Change::default() }, problems)
+    (Change { objects: Arc::new(cluster_objects.objects), workloads, ..Change::default() }, problems)
 }

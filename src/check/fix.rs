@@ -71,10 +71,11 @@ impl Fixer<'_> {
     fn change_pod(&mut self, workload: &Workload, pod: &Pod) {
         let target = self.target;
         let (cluster, question) = (target.cluster_for(workload, pod), target.question(workload, pod));
-        let verdict = admission::judge(&cluster, question).verdict;
-        if verdict == Verdict::Admitted {
+        if admission::is_admitted(&cluster, question) {
             return;
-        } else if !is_in_input(workload) {
+        }
+        let verdict = admission::judge(&cluster, question).verdict;
+        if !is_in_input(workload) {
             return self.note(workload, verdict, "not changed, because the input has only what it made.");
         }
         let template = workload.template().and_then(|template| serde_json::from_str(template.json).ok());
@@ -113,10 +114,11 @@ impl Fixer<'_> {
         let (verdict, grant) = {
             let (cluster, question) =
                 (target.cluster_for(workload, pod).with(granted.clone()), target.question(workload, pod));
-            match admission::judge(&cluster, question).verdict {
-                Verdict::Admitted => return Ok(()),
-                verdict => (verdict, advice::grant(&cluster, question).ok_or(verdict)?),
+            if admission::is_admitted(&cluster, question) {
+                return Ok(());
             }
+            let verdict = admission::judge(&cluster, question).verdict;
+            (verdict, advice::grant(&cluster, question).ok_or(verdict)?)
         };
         if let Some(scc) = &grant.pin {
             if !is_in_input(workload) {

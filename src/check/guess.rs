@@ -33,7 +33,7 @@ pub fn platform(objects: &[Object], is_dump: bool) -> Guess<Platform> {
     // OpenShift annotates every namespace, and nearly every pod.
     let shows_namespaces = objects.iter().any(|object| object.is_live && object.is(ObjectKind::Namespace));
     if is_dump && shows_namespaces && !objects.iter().any(|object| object.json().contains("openshift")) {
-        let platform = Platform::Kubernetes(Platform::NEWEST.kubernetes());
+        let platform = Platform::NEWEST_KUBERNETES;
         return Guess::assumed(
             platform,
             format!("The dump shows nothing of OpenShift, so it is taken to be {platform}."),

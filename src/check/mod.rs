@@ -4,10 +4,10 @@
 //! each workload to `admission` and `advice`. A workload with a mistake in it is never `admitted`.
 
 mod change;
+mod cluster_objects;
 mod fix;
 mod guess;
 mod options;
-mod policies;
 mod row;
 mod target;
 mod verdict;
@@ -24,7 +24,7 @@ use target::Target;
 use crate::manifest::{self, Manifests, Problem, Workload};
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct Results {
     pub rows: Vec<Checked>,
     /// Empty, unless a way of fixing was asked for.
     pub fixes: Fixes,
@@ -36,21 +36,21 @@ pub struct Outcome {
     pub platforms: BTreeSet<String>,
 }
 
-pub fn check(manifests: &Manifests, options: &Options, way: Option<Way>) -> Outcome {
-    let mut outcome =
-        Outcome { problems: manifests.problems.clone(), warnings: manifests.warnings.clone(), ..Outcome::default() };
+pub fn check(manifests: &Manifests, options: &Options, way: Option<Way>) -> Results {
+    let mut results =
+        Results { problems: manifests.problems.clone(), warnings: manifests.warnings.clone(), ..Results::default() };
     for objects in manifests.clusters() {
         let workloads = manifest::workloads(objects);
-        let target = Target::new(objects, &workloads, options, &mut outcome.problems);
-        outcome.rows.extend(workloads.iter().map(|workload| verdict::row(&target, workload, &mut outcome.problems)));
+        let target = Target::new(objects, &workloads, options, &mut results.problems);
+        results.rows.extend(workloads.iter().map(|workload| verdict::row(&target, workload, &mut results.problems)));
         if let Some(way) = way {
-            outcome.fixes.add(way, &target, &workloads);
+            results.fixes.add(way, &target, &workloads);
         }
-        outcome.warnings.extend(warnings(&target, &workloads, way));
-        outcome.platforms.extend((!workloads.is_empty()).then(|| target.cluster().platform().to_string()));
+        results.warnings.extend(warnings(&target, &workloads, way));
+        results.platforms.extend((!workloads.is_empty()).then(|| target.cluster().platform().to_string()));
     }
-    outcome.problems.sort_by_cached_key(|problem| (problem.location.file.clone(), problem.location.line));
-    outcome
+    results.problems.sort_by_cached_key(|problem| (problem.location.file.clone(), problem.location.line));
+    results
 }
 
 fn warnings(target: &Target, workloads: &[Workload], way: Option<Way>) -> Vec<String> {

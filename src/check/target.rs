@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::cluster_objects::ClusterObjects;
 use super::guess::{self, Guess, UNNAMED_PROJECT};
 use super::options::Options;
-use super::policies::Policies;
 use crate::admission::{self, Cluster, Objects, Settings};
 use crate::manifest::{self, Location, Object, Problem, Workload};
 use crate::model::ObjectKind;
@@ -28,7 +28,7 @@ impl<'a> Target<'a> {
             options.namespace.clone().map_or_else(|| guess::namespace(objects), |name| Guess::certain(Some(name)));
         let home = default_namespace.value.as_deref().unwrap_or(UNNAMED_PROJECT);
 
-        let Policies { objects: mut seen, faulty_namespaces } = Policies::read(objects, home, problems);
+        let ClusterObjects { objects: mut seen, faulty_namespaces } = ClusterObjects::read(objects, home, problems);
         manifest::proven_grants(objects).for_each(|(namespace, account, scc)| seen.prove(namespace, &account, &scc));
 
         let Options { default_grants, level, default_level, .. } = options.clone();

@@ -1,6 +1,7 @@
 //! Versions as people and clusters write them: `4.20`, `v1.34.3`, `4.18.0-0.nightly-2026-05-14-085133`.
 
 use crate::admission::Platform;
+use crate::model::payload;
 
 /// `None` also for the `0.0.1` of a release that a CI job built for itself.
 pub fn openshift(version: &str) -> Option<Platform> {
@@ -12,6 +13,5 @@ pub fn kubernetes(version: &str) -> Option<Platform> {
 }
 
 fn major_and_minor(version: &str) -> Option<(u32, u32)> {
-    let mut numbers = version.trim_start_matches('v').split(['.', '-']).map(|number| number.parse().ok());
-    numbers.next()?.zip(numbers.next()?)
+    payload::release(version.trim_start_matches('v'))
 }

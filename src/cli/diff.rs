@@ -4,7 +4,6 @@ use super::args::{Common, Network, Reading, Triage};
 use super::exit::Exit;
 use super::output::Output;
 use super::terminal::tell;
-use crate::model::JobType;
 use crate::query::Session;
 use crate::review::diff::Pair;
 use crate::source::locate::{self, Source};
@@ -49,7 +48,8 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
             Err(_) => {}
         }
     }
-    let (session, mut selection) = (Session::open(&store, &args.reading.settings()?).await?, args.reading.selection()?);
+    let session = Session::open(&store, &args.reading.settings()?).await?;
+    let selection = args.reading.selection()?.merged_by_default();
     let pair = Pair::find(&session, names).await?;
     pair.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
     if args.images {
@@ -61,9 +61,6 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         output.records(&changes)?;
         return output.finish().map(|()| Exit::Done);
     }
-    if selection.job_types.is_empty() {
-        selection.job_types = JobType::MERGED.into();
-    }
     let stream = pair.load(&session, &selection).await?;
-    super::regressions::show(&pair.review(&session, &stream, &selection, &waivers).await?, args.triage.gate, output)
+    super::review_output::show(&pair.review(&session, &stream, &selection, &waivers).await?, args.triage.gate, output)
 }

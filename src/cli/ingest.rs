@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::{Common, Network, Words, flatten, parse_time};
 use super::exit::Exit;
 use super::ingest_notes::{failure, failure_lines, warning_lines};
-use super::output::Output;
+use super::output::{Output, ignoring_closed_pipe};
 use super::terminal::tell;
 use crate::ingest::{self, Options, Progress, RunStatus, Summary};
 use crate::model::{ArtifactKind, KeptEvents, Time};
@@ -103,11 +103,10 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let summary = fetch(&store, &args.sources, &options, &args.network, args.quiet).await?;
     let exit = report_failures(&summary);
     let is_silent = (exit == Exit::Failed || args.quiet) && output.is_for_people();
-    match if is_silent { Ok(()) } else { show(&summary, &store, output).await } {
-        // Whether anyone reads the summary must not hide that runs are missing.
-        Err(error) if !super::output::is_closed_pipe(&error) => Err(error),
-        _ => Ok(exit),
+    if !is_silent {
+        ignoring_closed_pipe(show(&summary, &store, output).await)?;
     }
+    Ok(exit)
 }
 
 /// Ingests with a progress bar on a terminal, until it is done or interrupted.

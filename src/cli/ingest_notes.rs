@@ -1,9 +1,7 @@
 //! The warnings and failures of an ingest, as lines for a terminal. Many that are alike become one.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-
 use crate::ingest::{RunReport, Warning};
+use crate::model::grouping;
 
 /// Up to so many like warnings get a line each.
 const MAX_LIKE_WARNINGS: usize = 3;
@@ -13,7 +11,7 @@ const MAX_LIKE_FAILURES: usize = 10;
 pub fn warning_lines(warnings: &[Warning]) -> Vec<String> {
     let line = |warning: &Warning| format!("{}: {}", warning.subject, warning.text);
     let kind = |warning: &Warning| warning.artifact_status.ok_or_else(|| gist(&warning.text));
-    let lines = grouped(warnings, kind).into_iter().flat_map(|alike| match alike[..] {
+    let lines = grouping::in_order(warnings, kind).into_iter().flat_map(|alike| match alike[..] {
         [first, ..] if alike.len() > MAX_LIKE_WARNINGS => {
             let listing = match first.artifact_status {
                 Some(status) => {
@@ -30,7 +28,7 @@ pub fn warning_lines(warnings: &[Warning]) -> Vec<String> {
 
 pub fn failure_lines(failed: &[&RunReport]) -> Vec<String> {
     let kind = |run: &&RunReport| gist(run.problem.as_deref().unwrap_or_default());
-    let lines = grouped(failed, kind).into_iter().flat_map(|alike| match alike[..] {
+    let lines = grouping::in_order(failed, kind).into_iter().flat_map(|alike| match alike[..] {
         [first, ..] if alike.len() > MAX_LIKE_FAILURES => {
             vec![format!(
                 "{} sources failed like this one, and `--format json` lists them: {}",
@@ -52,17 +50,6 @@ pub fn failure(run: &RunReport) -> String {
 fn gist(text: &str) -> Vec<String> {
     let varies = |word: &&str| word.contains(|c: char| c == '/' || c.is_ascii_digit());
     text.split(' ').filter(|word| !varies(word)).map(str::to_owned).collect()
-}
-
-/// The items of each kind, in the order in which the kinds first appear.
-fn grouped<T, K: Eq + Hash>(items: &[T], kind: impl Fn(&T) -> K) -> Vec<Vec<&T>> {
-    let (mut positions, mut groups) = (HashMap::new(), Vec::<Vec<&T>>::new());
-    for item in items {
-        let position = *positions.entry(kind(item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(item);
-    }
-    groups
 }
 
 #[cfg(test)]

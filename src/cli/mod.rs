@@ -1,4 +1,4 @@
-//! The command line: the only code that prints, or reads settings. There is one file for each command.
+//! The command line: the only code that prints. There is one file or folder for each command.
 
 mod args;
 mod bug;
@@ -22,6 +22,7 @@ mod query;
 mod rank;
 mod regressions;
 mod report;
+mod review_output;
 mod shell;
 mod sql;
 mod statement;

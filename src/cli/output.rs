@@ -32,6 +32,11 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
+/// The result of printing, for a command whose exit status must not change because its reader stopped early.
+pub fn ignoring_closed_pipe(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
 /// Standard output, or a file that gets its name only once it is whole.
 pub struct Destination {
     out: BufWriter<Box<dyn Write + Send>>,

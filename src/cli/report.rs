@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::args::{Common, Reading, Triage};
 use super::exit::Exit;
 use super::format;
-use super::output::{Destination, extension, is_closed_pipe};
+use super::output::{Destination, extension, ignoring_closed_pipe};
 use super::terminal::tell;
 use crate::report::{self, Format, Request};
 
@@ -65,10 +65,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         report::load(&session, Request { selection, left_out, waivers: &waivers, now: chrono::Utc::now() }).await?;
     super::regressions::warn_of_unused_waivers(&report.unused_waivers);
     for (format, destination) in outputs {
-        match destination.write_whole(report::render(&report, format)?.as_bytes()) {
-            Err(error) if !is_closed_pipe(&error) => return Err(error),
-            _ => {}
-        }
+        ignoring_closed_pipe(destination.write_whole(report::render(&report, format)?.as_bytes()))?;
     }
     if !paths.is_empty() {
         tell(&format!(

@@ -11,6 +11,7 @@ use crate::model::Time;
 use crate::model::record::record;
 use crate::query::{Selection, Session, Settings};
 use crate::report::wording::count;
+use crate::review::baselines;
 use crate::schema::{TABLES, TableGroup};
 use crate::store::{DataFile, Keys, RETENTION, Segment, Store};
 
@@ -148,10 +149,32 @@ async fn forget(store: &Store, named: Keys, before: Option<Time>) -> Result<Stri
             "the store has no run {unknown}, so nothing was dropped; `denylens sql 'select run_id, url from runs'` lists them"
         );
     }
-    super::regressions::warn_of_lost_baselines(&session, &selection).await;
+    warn_of_lost_baselines(&session, &selection).await;
     let dropped = store.forget(&stored).await?.len();
     Ok(format!(
         "Dropped {}. Their files stay for a day, or until `denylens store compact --retention 0s`.",
         count(dropped, "run")
     ))
+}
+
+/// Says which open findings would lose their baseline with these runs. It never fails, because forgetting runs is
+/// also how a damaged store is mended.
+async fn warn_of_lost_baselines(session: &Session, forgotten: &Selection) {
+    match baselines::lost_by_forgetting(session, forgotten).await {
+        Err(error) => {
+            tell(&format!("warning: an open finding may lose its baseline; that could not be checked: {error:#}"))
+        }
+        Ok(findings) => {
+            for finding in findings {
+                tell(&format!(
+                    "warning: this drops {} of {} in the baseline of {}, which is open since {}; without a baseline it \
+                     no longer fails the gate",
+                    finding.lost_runs,
+                    count(finding.runs, "run"),
+                    finding.signature,
+                    finding.open_since
+                ));
+            }
+        }
+    }
 }

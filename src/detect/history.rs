@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use crate::model::Time;
+use crate::model::{Time, vocabulary};
 
-/// What counts as a hit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Measure {
-    Blocked,
-    /// Denied, whatever followed.
-    Seen,
+vocabulary! { "snake_case",
+    /// What counts as a hit.
+    Measure {
+        Blocked,
+        /// Denied, whatever followed.
+        Seen,
+    }
 }
 
 /// A payload, or a run that has none.

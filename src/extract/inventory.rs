@@ -9,7 +9,7 @@ use super::damage::Damage;
 use super::limits::MAX_WORKLOADS;
 use crate::model::Time;
 use crate::model::evidence::{NamespaceState, ObjectKey, ObjectRef, TopWorkload};
-use crate::model::names::fold_namespace;
+use crate::model::names::fold_among;
 
 #[derive(Default)]
 pub struct Inventory {
@@ -79,12 +79,7 @@ impl Inventory {
             let top = self.owners.get(&controller).map(|owner| owner.within(&controller.namespace));
             keep_newest(&mut newest_pods, top.unwrap_or(controller), pod);
         }
-        let is_generated = |namespace: &str| {
-            let of_upstream_test =
-                namespaces.get(namespace).is_some_and(|state| state.labels.contains_key("e2e-framework"));
-            fold_namespace(namespace, of_upstream_test).is_some()
-        };
-        let lasting = self.workloads.into_iter().filter(|(key, _)| !is_generated(&key.namespace));
+        let lasting = self.workloads.into_iter().filter(|(key, _)| fold_among(&key.namespace, namespaces).is_none());
         let with_scc = |(key, (_, workload)): (ObjectKey, (Recency, TopWorkload))| {
             let scc = newest_pods.remove(&key).map_or(workload.scc, |pod| pod.scc);
             (key, TopWorkload { scc, ..workload })

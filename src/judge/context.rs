@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::admission_objects;
 use super::attempts::stored;
-use super::group::{DenialGroup, folded};
+use super::group::DenialGroup;
 use super::output::Output;
 use crate::model::evidence::{Carrier, Cluster, KubeEvent, When};
+use crate::model::names::fold_among;
 use crate::model::rows::{Condition, Event};
 use crate::model::{EventFact, Level};
 
@@ -24,9 +25,11 @@ pub fn add(output: &mut Output, cluster_name: &str, cluster: &Cluster, groups: &
         changed_at: condition.changed_at,
     }));
     let denied: HashSet<&str> = groups.iter().filter_map(|group| group.namespace).collect();
-    let namespaces =
-        cluster.namespaces.iter().filter(|(name, _)| denied.contains(name.as_str()) || folded(name, cluster).is_none());
-    let default_level = cluster.enforcement_gate.map(|is_on| if is_on { Level::Restricted } else { Level::Privileged });
+    let namespaces = cluster
+        .namespaces
+        .iter()
+        .filter(|(name, _)| denied.contains(name.as_str()) || fold_among(name, &cluster.namespaces).is_none());
+    let default_level = cluster.enforcement_gate.map(Level::of_gate);
     rows.namespaces
         .extend(namespaces.map(|(name, state)| {
             admission_objects::namespace(name, state).to_row(run_id, cluster_name, default_level)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::workload::{Lineage, Members, TopWorkload, WorkloadIndex, pod_of};
 use crate::model::evidence::{Cluster, NamespaceState, ObjectRef, Sighting, When, Workload};
-use crate::model::names::{fold_namespace, generated_prefix};
+use crate::model::names::{fold_among, generated_prefix};
 use crate::model::{Mechanism, Mode, ObjectKind, Request, pod};
 
 /// A breakage within one real namespace, before generated ones are folded together.
@@ -155,7 +155,7 @@ impl<'a> DenialGroup<'a> {
     }
 
     pub fn folded_namespace(&self) -> Option<String> {
-        self.namespace.map(|name| folded(name, self.cluster).unwrap_or_else(|| name.to_owned()))
+        self.namespace.map(|name| fold_among(name, &self.cluster.namespaces).unwrap_or_else(|| name.to_owned()))
     }
 
     pub fn state_of(&self, object: &ObjectRef) -> Option<&'a Workload> {
@@ -235,11 +235,4 @@ impl<'a> DenialGroup<'a> {
 pub struct Span {
     pub first: When,
     pub last: When,
-}
-
-/// The folded name of a generated namespace.
-pub fn folded(namespace: &str, cluster: &Cluster) -> Option<String> {
-    let upstream_test =
-        cluster.namespaces.get(namespace).is_some_and(|state| state.labels.contains_key("e2e-framework"));
-    fold_namespace(namespace, upstream_test)
 }

@@ -47,6 +47,7 @@ pub fn judge(origin: Origin, evidence: &Evidence, hand_over: &mut dyn FnMut(&mut
         problem: read.problem.clone(),
     });
     let (artifacts, images) = (artifacts.collect(), images(&run, evidence));
+    let image_list = run::image_list(&run, evidence);
     let mut output = Output::new(RunRows { artifacts, images, ..RunRows::new(run) }, hand_over);
     for (name, cluster) in &evidence.clusters {
         let index = WorkloadIndex::of(cluster);
@@ -58,10 +59,9 @@ pub fn judge(origin: Origin, evidence: &Evidence, hand_over: &mut dyn FnMut(&mut
             let key = (group.folded_namespace(), workload, kind, group.mechanism, group.mode);
             folded.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((group, decision));
         }
-        let objects = LazyCell::new(|| Arc::new(admission_objects::of(cluster)));
+        let objects = Arc::new(admission_objects::of(cluster));
         for parts in folded.into_values() {
-            let images = run::image_list(&output.rows.run, evidence);
-            breakage::add(&mut output, name, &parts, &objects, images);
+            breakage::add(&mut output, name, &parts, &objects, image_list);
         }
         context::add(&mut output, name, cluster, &groups);
         inventory::add(&mut output, name, cluster, &objects);

@@ -156,8 +156,7 @@ impl<'a> WorkloadIndex<'a> {
         let Some(pod) = self.cluster.pods.get(&ObjectRef::new(ObjectKind::Pod.name(), name).within(namespace)) else {
             return self.of_pod_name(namespace, name, creator_kind);
         };
-        // These owners only have the pod deleted with them.
-        match pod.owner.as_ref().filter(|owner| !matches!(&*owner.kind, "Node" | "ConfigMap" | "Secret" | "Pod")) {
+        match pod.owner.as_ref().filter(|owner| !owner.only_deletes_its_pod()) {
             Some(owner) => self.of_controller(namespace, owner),
             None => {
                 let stem = pod.generate_name.as_deref().or(generated_prefix(name)).unwrap_or(name);

@@ -34,7 +34,7 @@ pub struct Manifests {
     pub warnings: BTreeSet<String>,
 }
 
-/// Reads files, folders and archives. `-` is standard input. Only a path that cannot be opened is an error.
+/// Reads files, folders and archives. `-` is standard input. What is wrong within a file is a problem, and no error.
 pub fn read(paths: &[PathBuf]) -> Result<Manifests> {
     let mut manifests = Manifests::default();
     for path in paths {

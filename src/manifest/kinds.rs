@@ -22,13 +22,13 @@ pub fn is_workload(kind: ObjectKind) -> bool {
 }
 
 /// Whether objects of this kind say what a cluster allows.
-pub fn is_policy(kind: ObjectKind) -> bool {
+pub fn describes_cluster(kind: ObjectKind) -> bool {
     admission::KINDS.contains(&kind.name()) || matches!(kind, ObjectKind::Project | ObjectKind::ClusterVersion)
 }
 
 /// Whether an object of this kind is read, whatever else it holds.
 pub fn is_read(kind: ObjectKind) -> bool {
-    is_workload(kind) || is_policy(kind) || kind == ObjectKind::ClusterServiceVersion
+    is_workload(kind) || describes_cluster(kind) || kind == ObjectKind::ClusterServiceVersion
 }
 
 /// Whether a document of this kind is an object that is read, or a list or Template that may hold one.

@@ -1,4 +1,5 @@
-//! The limits on manifests. Past one, the file or the document is reported and the rest is still read.
+//! The limits on manifests. Past [`MAX_HELD_BYTES`] the command fails. Past any other, the file or the document is
+//! reported and the rest is still read.
 
 const MIB: usize = 1 << 20;
 

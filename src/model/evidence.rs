@@ -158,6 +158,11 @@ impl ObjectRef {
         ObjectKind::of(&self.kind, None)
     }
 
+    /// As a pod's owner: it only has the pod deleted with it, and did not ask for it.
+    pub fn only_deletes_its_pod(&self) -> bool {
+        matches!(&*self.kind, "Node" | "ConfigMap" | "Secret" | "Pod")
+    }
+
     pub fn within(&self, namespace: &str) -> ObjectKey {
         ObjectKey { namespace: namespace.to_owned(), object: self.clone() }
     }
@@ -280,8 +285,6 @@ pub struct Workload {
     pub status_is_stale: bool,
     pub deleting: bool,
     pub paused: bool,
-    /// What the pods of a StatefulSet's or a DaemonSet's present template are labelled with.
-    pub template_revision: Option<String>,
     /// Known also where the template is not, as in the output of `oc describe`.
     pub service_account: Option<String>,
     pub template: Option<pod::Pod>,

@@ -4,6 +4,7 @@ mod artifact;
 mod conclusion;
 mod event_fact;
 pub mod evidence;
+pub mod grouping;
 pub mod job;
 mod job_type;
 pub mod names;

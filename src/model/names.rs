@@ -1,8 +1,9 @@
 //! The names that Kubernetes and the tests generate, and how to get the stable part back.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use super::evidence::ObjectRef;
+use super::evidence::{NamespaceState, ObjectRef};
 use super::object_kind::ObjectKind::{self, *};
 
 /// The alphabet of a generated name's five random characters.
@@ -120,7 +121,7 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
 }
 
 /// The package in OLM's label `operators.coreos.com/PACKAGE.NAMESPACE`. A long label has lost the namespace's end.
-pub fn olm_package<'a>(labels: &'a std::collections::BTreeMap<String, String>, namespace: &str) -> Option<&'a str> {
+pub fn olm_package<'a>(labels: &'a BTreeMap<String, String>, namespace: &str) -> Option<&'a str> {
     let component = labels.keys().find_map(|key| key.strip_prefix("operators.coreos.com/"))?;
     let split = component.rsplit_once('.').filter(|(_, rest)| namespace.starts_with(rest));
     Some(split.or(component.split_once('.')).map_or(component, |(package, _)| package))
@@ -159,6 +160,11 @@ pub fn fold_namespace(namespace: &str, upstream_test: bool) -> Option<String> {
             .find(|stem| namespace.strip_prefix(stem).is_some_and(|rest| rest.starts_with('-')))
     });
     stem.map(|stem| format!("{stem}-*"))
+}
+
+/// [`fold_namespace`] with what a dump's namespaces show.
+pub fn fold_among(namespace: &str, namespaces: &BTreeMap<String, NamespaceState>) -> Option<String> {
+    fold_namespace(namespace, namespaces.get(namespace).is_some_and(|state| state.labels.contains_key("e2e-framework")))
 }
 
 /// Whether the tests of this folded namespace provoke denials on purpose.

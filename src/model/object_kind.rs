@@ -98,6 +98,12 @@ impl ObjectKind {
         )
     }
 
+    /// Whether an object of this kind is part of its owner. An operator's Deployment may own other workloads too, so that
+    /// they are deleted with it, and those are top-level.
+    pub fn is_revision_of(self, owner: Self) -> bool {
+        matches!((self, owner), (ReplicaSet, Deployment) | (Job, CronJob) | (ReplicationController, DeploymentConfig))
+    }
+
     /// The API groups that serve this kind, beside the core group.
     fn groups(self) -> &'static [&'static str] {
         match self {

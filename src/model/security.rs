@@ -55,6 +55,13 @@ vocabulary! { "snake_case",
     }
 }
 
+impl Level {
+    /// What a namespace without a label enforces, by whether the feature gate `OpenShiftPodSecurityAdmission` is on.
+    pub(crate) fn of_gate(is_on: bool) -> Self {
+        if is_on { Self::Restricted } else { Self::Privileged }
+    }
+}
+
 // The doc comments are the plain words that `explain` and the report show.
 vocabulary! { "snake_case",
     /// One thing about a pod that pod security can refuse.

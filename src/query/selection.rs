@@ -45,6 +45,14 @@ impl Selection {
         Self { since: None, payloads: Vec::new(), runs: Vec::new(), sampled_runs, least_run_id, ..self.clone() }
     }
 
+    /// Unless it names job types, only the runs of merged code: no others say anything about a payload.
+    pub fn merged_by_default(mut self) -> Self {
+        if self.job_types.is_empty() {
+            self.job_types = JobType::MERGED.into();
+        }
+        self
+    }
+
     /// The same selection for every namespace and operator.
     pub fn of_all_owners(&self) -> Self {
         Self { namespaces: Vec::new(), operators: Vec::new(), ..self.clone() }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::commands::Commands;
 use super::fix::{self, Part};
 use super::wording::{self, capitalized};
+use crate::detect::Measure;
 use crate::review::Finding;
 use crate::text::{markdown as escaped, markdown_block};
 
@@ -20,7 +21,7 @@ pub struct Bug {
 
 impl Bug {
     pub fn of(finding: &Finding, commands: &Commands) -> Self {
-        let what = if finding.measure == "blocked" { "cannot get its pods" } else { "is refused more often" };
+        let what = if finding.measure == Measure::Blocked { "cannot get its pods" } else { "is refused more often" };
         let stream = finding.stream.as_ref().map(|stream| format!(" in {stream}")).unwrap_or_default();
         let jobs: Vec<_> =
             finding.by_job.iter().map(|job| format!("- {}: {} of {}", escaped(&job.job), job.hits, job.runs)).collect();

@@ -4,7 +4,7 @@ use super::content::{Group, Report};
 use super::coverage::StreamCoverage;
 use super::ranking::Ranked;
 use super::wording::count;
-use crate::detect::{Change, Status};
+use crate::detect::{Change, Measure, Status};
 use crate::review::{Finding, Gate};
 
 /// What differs from the day before, in one line that fits a chat message.
@@ -110,7 +110,7 @@ pub fn answer(report: &Report) -> String {
 pub fn blocked_despite_the_gate(report: &Report) -> usize {
     let is_blocked = |finding: &&Finding| {
         matches!(Group::of(finding), Group::Waived | Group::NoBaseline)
-            && finding.measure == "blocked"
+            && finding.measure == Measure::Blocked
             && finding.status != Status::Recovering
     };
     report.findings.iter().filter(is_blocked).count() + report.other_permafails().len()

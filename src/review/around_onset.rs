@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::differences::{self, Difference, Surroundings};
 use super::draft::Draft;
 use super::explain::Explained;
+use crate::model::grouping::by_name;
 use crate::model::{Time, rows};
 use crate::query::{Selection, Session, one_of};
 
@@ -83,9 +84,9 @@ impl AroundOnsets {
         Ok(Self {
             stand_ins,
             blocks: blocks.into_iter().collect(),
-            workloads: by_run(workloads, |row: &rows::Workload| &row.run_id),
-            namespaces: by_run(namespaces, |row: &rows::Namespace| &row.run_id),
-            sccs: by_run(sccs, |row: &rows::Scc| &row.run_id),
+            workloads: by_name(workloads, |row: &rows::Workload| &row.run_id),
+            namespaces: by_name(namespaces, |row: &rows::Namespace| &row.run_id),
+            sccs: by_name(sccs, |row: &rows::Scc| &row.run_id),
         })
     }
 
@@ -147,10 +148,4 @@ fn stand_ins(mut runs: Vec<JobRun>) -> HashMap<String, String> {
         stand_ins.extend(stand_in.map(|earlier| (run.run_id.clone(), earlier.run_id.clone())));
     }
     stand_ins
-}
-
-fn by_run<T>(rows: Vec<T>, run_id: impl Fn(&T) -> &String) -> ByRun<T> {
-    let mut by_run = ByRun::new();
-    rows.into_iter().for_each(|row| by_run.entry(run_id(&row).clone()).or_default().push(row));
-    by_run
 }

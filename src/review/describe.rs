@@ -1,6 +1,6 @@
 //! Turns what `detect` found into findings, with what the store has about their runs and payloads.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
@@ -15,6 +15,7 @@ use super::stream::Judged;
 use super::waivers::Waivers;
 use crate::detect::suspects::{self, Suspect, Victim};
 use crate::detect::{Change, Measure, Onset, Status, Verdict};
+use crate::model::grouping::by_name;
 use crate::model::{Cause, Mechanism, payload, rows};
 use crate::query::{View, one_of};
 
@@ -36,13 +37,12 @@ pub async fn describe(
         return Ok(Vec::new());
     }
     let background = Background::load(view, &drafts).await?;
-    let mut findings = Vec::new();
-    for draft in &drafts {
-        let example = background
-            .example(draft)
-            .with_context(|| format!("the breakage of {} was not found; please report it", draft.signature))?;
-        findings.push(finding(draft, example, is_in_incident(draft, &drafts, &background), &background, waivers));
-    }
+    let with_example = |draft| Ok((draft, background.example(draft)?));
+    let described: Vec<(&Draft, &Explained)> = drafts.iter().map(with_example).collect::<Result<_>>()?;
+    let mut findings: Vec<_> = described
+        .iter()
+        .map(|(draft, example)| finding(draft, example, is_in_incident(draft, &described), &background, waivers))
+        .collect();
     findings.sort_by_cached_key(|finding| {
         let onset = std::cmp::Reverse(finding.first_bad_payload.as_deref().map(payload::order));
         (finding.known, !finding.fails_gate, finding.verdict, onset, finding.stream.clone(), finding.signature.clone())
@@ -52,7 +52,8 @@ pub async fn describe(
 
 /// What the store has about the drafts' runs and payloads.
 struct Background {
-    examples: Vec<Explained>,
+    /// By signature.
+    examples: HashMap<String, Vec<Explained>>,
     around_onsets: AroundOnsets,
     payloads_with_images: HashSet<String>,
     payload_changes: PayloadChanges,
@@ -73,15 +74,16 @@ impl Background {
             PayloadChanges::load(view, &pairs),
             AroundOnsets::load(view.session(), drafts, &examples),
         )?;
+        let examples = by_name(examples, |example| &example.signature);
         Ok(Self { examples, around_onsets, payloads_with_images, payload_changes })
     }
 
-    fn example(&self, draft: &Draft) -> Option<&Explained> {
-        let is_of_draft = |row: &&Explained| row.run_id == draft.example.run_id && row.signature == draft.signature;
-        self.examples
-            .iter()
-            .filter(is_of_draft)
+    fn example(&self, draft: &Draft) -> Result<&Explained> {
+        let of_signature = self.examples.get(draft.signature).into_iter().flatten();
+        of_signature
+            .filter(|row| row.run_id == draft.example.run_id)
             .max_by_key(|row| (row.cause == draft.cause, row.outcome, &row.breakage_id))
+            .with_context(|| format!("the breakage of {} was not found; please report it", draft.signature))
     }
 
     /// `None` if the images of a good and a bad payload are not both stored.
@@ -128,7 +130,7 @@ fn sharper_cause(cause: Option<Cause>, example: &Explained, comparison: &Compari
     }
 }
 
-fn is_in_incident(draft: &Draft, all: &[Draft], background: &Background) -> bool {
+fn is_in_incident(draft: &Draft, all: &[(&Draft, &Explained)]) -> bool {
     let onset = |draft: &Draft| {
         draft.detected.onset.clone().filter(|_| {
             draft.detected.measure == Measure::Blocked
@@ -141,15 +143,14 @@ fn is_in_incident(draft: &Draft, all: &[Draft], background: &Background) -> bool
     let covers = |onset: &Onset, step: usize| {
         onset.last_good.is_none_or(|good| good < step) && *onset.range.start() <= step && step <= onset.first_bad
     };
-    let shares = |other: &&Draft| {
+    let shares = |other: &Draft| {
         other.judged.stream.name == draft.judged.stream.name
             && onset(other).is_some_and(|other| covers(&other, own.first_bad) || covers(&own, other.first_bad))
     };
     let owners = all
         .iter()
-        .filter(shares)
-        .filter_map(|other| background.example(other))
-        .map(|example| example.operator.as_ref().or(example.namespace.as_ref()));
+        .filter(|(other, _)| shares(other))
+        .map(|(_, example)| example.operator.as_ref().or(example.namespace.as_ref()));
     owners.collect::<BTreeSet<_>>().len() >= INCIDENT_OWNERS
 }
 
@@ -192,7 +193,7 @@ fn finding(
         suspects: suspects.unwrap_or_default(),
         id: finding_id(judged.stream.name.as_deref(), signature),
         status: detected.status,
-        measure: if detected.measure == Measure::Blocked { "blocked" } else { "seen" }.to_owned(),
+        measure: detected.measure,
         fails_gate: detected.fails_gate() && !is_known,
         onset_from: payload_at(onset.map(|onset| *onset.range.start())),
         onset_to: payload_at(onset.map(|onset| *onset.range.end())),

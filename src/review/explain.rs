@@ -1,6 +1,6 @@
 //! The breakages of a run, a payload or a namespace, each with its explanation.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::stored_run::StoredRun;
 use crate::model::names::fold_namespace;
-use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time, Word};
+use crate::model::{Cause, JobType, Level, Mechanism, Mode, Outcome, OwnerKind, Rule, Time, Word, grouping};
 use crate::query::{Params, Selection, Session, View, one_of, text_param};
 use crate::schema::from_batches;
 
@@ -100,13 +100,7 @@ pub struct Explanations {
 impl Explanations {
     /// The rows by a key, in the order of each key's first row.
     pub fn grouped_by<'a, K: Eq + Hash>(&'a self, key: impl Fn(&'a Explained) -> K) -> Vec<Vec<&'a Explained>> {
-        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::new());
-        for row in &self.rows {
-            let position = *positions.entry(key(row)).or_insert(groups.len());
-            groups.resize_with(positions.len(), Vec::new);
-            groups[position].push(row);
-        }
-        groups
+        grouping::in_order(&self.rows, key)
     }
 
     /// The first row of each signature, which is the newest of those with the worst outcome.

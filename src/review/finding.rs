@@ -2,7 +2,7 @@
 
 use super::differences::Difference;
 use crate::detect::suspects::Suspect;
-use crate::detect::{Change, Status, Verdict};
+use crate::detect::{Change, Measure, Status, Verdict};
 use crate::model::record::record;
 use crate::model::{Cause, Mechanism, Time, Word};
 
@@ -46,7 +46,7 @@ record! {
         /// `open`, `returned`, `recovering` or `unverified`; in a report's changes also `fixed`.
         status: Status,
         /// What a hit is: `blocked` or `seen`.
-        measure: String,
+        measure: Measure,
         /// Whether it makes `--gate` exit 1.
         fails_gate: bool,
         /// The earliest payload that may be the first bad one.

@@ -6,7 +6,7 @@ use super::finding::{Finding, finding_id};
 use super::gate::Review;
 use super::streams::Streams;
 use super::waivers::Waivers;
-use crate::model::{JobType, Mechanism, payload};
+use crate::model::{Mechanism, payload};
 use crate::query::{Selection, Session, one_of};
 
 const SIGNATURES: &str = "SELECT DISTINCT stream, signature, mechanism FROM run_breakages WHERE stream IS NOT NULL";
@@ -33,10 +33,7 @@ pub async fn find(session: &Session, selection: &Selection, id: &str) -> Result<
     let has_id = |(stream, signature, _): &(String, String, String)| finding_id(Some(stream), signature) == id;
     let Some((stream, signature, mechanism)) = stored.into_iter().find(has_id) else { return Ok(None) };
 
-    let mut selection = Selection { streams: vec![stream.clone()], ..selection.clone() };
-    if selection.job_types.is_empty() {
-        selection.job_types = JobType::MERGED.into();
-    }
+    let mut selection = Selection { streams: vec![stream.clone()], ..selection.clone().merged_by_default() };
     if selection.mechanisms.is_empty() {
         selection.mechanisms.extend(mechanism.parse().ok().filter(|other| !Mechanism::POD_SECURITY.contains(other)));
     }

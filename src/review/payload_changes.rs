@@ -6,6 +6,7 @@ use anyhow::Result;
 use datafusion::prelude::{Expr, lit};
 
 use crate::detect::suspects::{ImageChange, image_changes};
+use crate::model::grouping::by_name;
 use crate::model::payload;
 use crate::model::rows::{Image, PullRequest};
 use crate::query::{View, one_of};
@@ -24,12 +25,6 @@ pub struct PayloadChanges {
 async fn payloads_in(view: &View, table: &'static str, filter: Expr) -> Result<impl Iterator<Item = String> + use<>> {
     let tags: Vec<(String,)> = view.rows_where(&format!("SELECT DISTINCT payload FROM {table}"), filter).await?;
     Ok(tags.into_iter().map(|(tag,)| tag))
-}
-
-fn by_payload<T>(rows: Vec<T>, payload: fn(&T) -> &String) -> HashMap<String, Vec<T>> {
-    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
-    rows.into_iter().for_each(|row| groups.entry(payload(&row).clone()).or_default().push(row));
-    groups
 }
 
 impl PayloadChanges {
@@ -53,8 +48,8 @@ impl PayloadChanges {
         let images = view.rows_where("SELECT * FROM images", ends).await?;
         let pull_requests = view.rows_where("SELECT * FROM pull_requests", spanned).await?;
         Ok(Self {
-            images: by_payload(images, |image: &Image| &image.payload),
-            pull_requests: by_payload(pull_requests, |change: &PullRequest| &change.payload),
+            images: by_name(images, |image: &Image| &image.payload),
+            pull_requests: by_name(pull_requests, |change: &PullRequest| &change.payload),
             spans,
         })
     }

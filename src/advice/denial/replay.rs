@@ -60,8 +60,7 @@ impl<'a> Replay<'a> {
         for scc in objectors.chain(used).chain(assumed_scc) {
             objects.prove(workload.namespace, workload.pod.service_account(), scc);
         }
-        let default_level =
-            situation.enforcement_gate.map(|is_on| if is_on { Level::Restricted } else { Level::Privileged });
+        let default_level = situation.enforcement_gate.map(Level::of_gate);
         let settings = Settings { platform, default_level, ..Settings::default() };
         let cluster = Cluster::new(settings, situation.objects.clone()).with(objects);
         Self { judgement: admission::judge(&cluster, workload), cluster, workload }
@@ -89,14 +88,13 @@ impl<'a> Replay<'a> {
 
     /// Whether the engine admits this other template of the workload.
     pub fn admits(&self, pod: &Pod) -> bool {
-        admission::judge(&self.cluster, Workload { pod, ..self.workload }).mechanism.is_none()
+        admission::is_admitted(&self.cluster, Workload { pod, ..self.workload })
     }
 }
 
 /// Plain Kubernetes comes first where nothing says which it is, because it fills in nothing.
 fn platforms(situation: &Situation) -> impl Iterator<Item = Platform> + use<> {
-    let kubernetes =
-        (situation.on_openshift != Some(true)).then_some(Platform::Kubernetes(Platform::NEWEST.kubernetes()));
+    let kubernetes = (situation.on_openshift != Some(true)).then_some(Platform::NEWEST_KUBERNETES);
     kubernetes.into_iter().chain((situation.on_openshift != Some(false)).then(|| situation.openshift()))
 }
 

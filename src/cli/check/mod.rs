@@ -19,7 +19,7 @@ use super::output::{self, Destination, Output};
 use super::paragraphs::Paragraphs;
 use super::terminal::tell;
 use crate::admission::{Verdict, listed};
-use crate::check::{self, Outcome};
+use crate::check::{self, Results};
 use crate::manifest;
 use crate::report::wording::count;
 
@@ -35,31 +35,30 @@ pub fn run(args: &Args, common: &Common) -> Result<Exit> {
     }
     let standard_input = ["-".into()];
     let manifests = manifest::read(if args.paths.is_empty() { &standard_input } else { &args.paths })?;
-    let outcome = check::check(&manifests, &args.options(), args.fix);
+    let results = check::check(&manifests, &args.options(), args.fix);
     drop(manifests);
 
-    let annotations = || annotation::annotations(&outcome.rows, &outcome.problems);
+    let annotations = || annotation::annotations(&results.rows, &results.problems);
     let write = |text: String| Destination::open(path)?.write_whole(text.as_bytes());
     let written = match format {
         Format::Sarif => write(sarif::render(&annotations())),
         Format::Github => write(github::render(&annotations())),
-        _ if outcome.rows.is_empty() => Ok(()),
-        Format::Json if args.fix.is_some() => write(serde_json::to_string_pretty(&outcome.fixes.objects)? + "\n"),
-        _ if args.fix.is_some() => write(as_yaml(&outcome.fixes.objects)?),
-        _ => print_rows(&outcome, Output::open(common)?),
+        _ if results.rows.is_empty() => Ok(()),
+        Format::Json if args.fix.is_some() => write(serde_json::to_string_pretty(&results.fixes.objects)? + "\n"),
+        _ if args.fix.is_some() => write(as_yaml(&results.fixes.objects)?),
+        _ => print_rows(&results, Output::open(common)?),
     };
-    // A reader that stops early, as `head` does, must not turn a refusal into success.
-    written.or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
-    conclude(&outcome)
+    output::ignoring_closed_pipe(written)?;
+    conclude(&results)
 }
 
-fn print_rows(outcome: &Outcome, mut output: Output) -> Result<()> {
+fn print_rows(results: &Results, mut output: Output) -> Result<()> {
     if output.is_for_people() {
         let mut page = Paragraphs::new(&output);
-        human::describe(&outcome.rows, &mut page);
+        human::describe(&results.rows, &mut page);
         return page.print(output);
     }
-    outcome.rows.chunks(ROWS_PER_BATCH).try_for_each(|rows| output.records(rows))?;
+    results.rows.chunks(ROWS_PER_BATCH).try_for_each(|rows| output.records(rows))?;
     output.finish()
 }
 
@@ -69,23 +68,23 @@ fn as_yaml(objects: &[Value]) -> Result<String> {
 }
 
 /// Tells what is no result, and chooses the exit status.
-fn conclude(outcome: &Outcome) -> Result<Exit> {
-    outcome.fixes.notes.iter().for_each(|note| tell(note));
-    outcome.problems.iter().for_each(|problem| tell(&problem.to_string()));
-    outcome.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
-    if outcome.rows.is_empty() && outcome.problems.is_empty() {
+fn conclude(results: &Results) -> Result<Exit> {
+    results.fixes.notes.iter().for_each(|note| tell(note));
+    results.problems.iter().for_each(|problem| tell(&problem.to_string()));
+    results.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    if results.rows.is_empty() && results.problems.is_empty() {
         bail!("the input holds no workload");
-    } else if outcome.rows.is_empty() {
+    } else if results.rows.is_empty() {
         bail!("the input holds no workload that can be read");
     }
-    let mistakes = match outcome.problems.len() {
+    let mistakes = match results.problems.len() {
         0 => String::new(),
         number => format!(", and {} in the input", count(number, "error")),
     };
-    tell(&format!("On {}, {}{mistakes}.", listed(&Vec::from_iter(&outcome.platforms)), human::totals(&outcome.rows)));
-    Ok(if outcome.rows.iter().any(|row| row.verdict == Verdict::Refused) {
+    tell(&format!("On {}, {}{mistakes}.", listed(&Vec::from_iter(&results.platforms)), human::totals(&results.rows)));
+    Ok(if results.rows.iter().any(|row| row.verdict == Verdict::Refused) {
         Exit::Regression
-    } else if outcome.problems.is_empty() {
+    } else if results.problems.is_empty() {
         Exit::Done
     } else {
         Exit::Failed

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::breakage::{needs_of, print_rows};
 use crate::cli::output::Output;
 use crate::cli::paragraphs::{Paragraphs, Tone};
-use crate::model::JobType;
 use crate::query::{Selection, Session};
 use crate::report::{Commands, wording};
 use crate::review::{Finding, explain};
@@ -14,8 +13,7 @@ pub async fn show(session: &Session, finding: &Finding, selection: &Selection, o
     let since_it_opened = Selection {
         streams: finding.stream.iter().cloned().collect(),
         since: selection.since.or(finding.opened_at),
-        job_types: if selection.job_types.is_empty() { JobType::MERGED.into() } else { selection.job_types.clone() },
-        ..selection.clone()
+        ..selection.clone().merged_by_default()
     };
     let found = explain::of_namespace(&session.view(&since_it_opened).await?, &finding.signature).await?;
     if !output.is_for_people() {

@@ -6,7 +6,6 @@ use super::breakage::{describe, heading, is_aside, print_rows, run_counts};
 use crate::cli::output::Output;
 use crate::cli::paragraphs::{Paragraphs, Tone};
 use crate::cli::terminal::tell;
-use crate::model::JobType;
 use crate::query::{Selection, Session};
 use crate::report::wording::{self, count, short_job};
 use crate::review::rejection::{FailedJob, Rejection};
@@ -27,9 +26,7 @@ pub async fn show(session: &Session, payload: &str, selection: &Selection, outpu
         }
         return print_rows(&found.once_per_signature()?, output);
     }
-    if selection.job_types.is_empty() {
-        selection.job_types = JobType::MERGED.into();
-    }
+    let selection = selection.merged_by_default();
     let streams = Streams::load(session, &selection, true).await?;
     let review = Review::of(session, &streams, &selection, &Waivers::default()).await?;
 

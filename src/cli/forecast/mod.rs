@@ -55,8 +55,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let change = read_change(&args)?;
     let (session, selection, _) = args.reading.open_merged(&common.store()?).await?;
     let forecast = forecast(&session, &selection, &change).await?;
-    // A reader that stops early must not change what the gate says.
-    print(&forecast, common).or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+    output::ignoring_closed_pipe(print(&forecast, common))?;
     let gate = match (forecast.judged.is_empty(), forecast.breaks.is_empty()) {
         (true, _) => Gate::InsufficientData,
         (false, true) => Gate::Pass,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::report::wording::{count, short_job};
+use crate::report::wording::{count, short_job, some_of};
 use crate::review::forecast::{Break, Forecast};
 
 pub const NO_FIX: &str = "No change of the pod and no grant gets it admitted.";
@@ -72,9 +72,5 @@ pub fn doubts(forecast: &Forecast) -> (Vec<(String, &str)>, Option<String>) {
 }
 
 fn named(jobs: &[String]) -> String {
-    let first: Vec<_> = jobs.iter().take(MAX_JOBS_NAMED).map(|job| short_job(job)).collect();
-    match jobs.len() - first.len() {
-        0 => first.join(", "),
-        rest => format!("{} and {rest} more", first.join(", ")),
-    }
+    some_of(&Vec::from_iter(jobs.iter().map(|job| short_job(job))), MAX_JOBS_NAMED)
 }

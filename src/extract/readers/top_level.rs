@@ -47,7 +47,9 @@ pub fn read(kind: ObjectKind, json: &str, metadata: &str, inventory: &mut Invent
         Some(owner) if kind == ObjectKind::Pod => {
             inventory.add_owned_pod(owner.within(&key.namespace), NewestPod { created, scc })?;
         }
-        Some(owner) if is_revision_of(kind, &owner) => inventory.add_owned_controller(key.clone(), owner)?,
+        Some(owner) if owner.known_kind().is_some_and(|owner| kind.is_revision_of(owner)) => {
+            inventory.add_owned_controller(key.clone(), owner)?
+        }
         _ => {
             let metadata: Metadata = serde_json::from_str(metadata)?;
             let (object, template) = if kind == ObjectKind::Pod {
@@ -65,21 +67,10 @@ pub fn read(kind: ObjectKind, json: &str, metadata: &str, inventory: &mut Invent
     Ok(key)
 }
 
-/// An operator's Deployment may own other workloads too, so that they are deleted with it. Those are top-level.
-fn is_revision_of(kind: ObjectKind, owner: &ObjectRef) -> bool {
-    use ObjectKind::*;
-    matches!(
-        (kind, owner.known_kind()),
-        (ReplicaSet, Some(Deployment)) | (Job, Some(CronJob)) | (ReplicationController, Some(DeploymentConfig))
-    )
-}
-
 /// The workload of a pod that no controller made: the custom resource that asked for it, or else the pod itself,
 /// without the node or the generated suffix in its name.
 fn name_of_lone_pod(json: &str, metadata: &Metadata) -> serde_json::Result<ObjectRef> {
-    // These own a pod only so that it is deleted with them.
-    let is_workload = |owner: &ObjectRef| !["Node", "ConfigMap", "Secret", "Pod"].contains(&owner.kind.as_str());
-    if let Some(owner) = metadata.owner().filter(is_workload) {
+    if let Some(owner) = metadata.owner().filter(|owner| !owner.only_deletes_its_pod()) {
         return Ok(owner);
     }
     let node = serde_json::from_str::<wire::Spec<Scheduling>>(json)?.spec.0.node_name;

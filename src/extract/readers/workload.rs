@@ -7,9 +7,6 @@ use super::wire::{self, Condition, List, Object, OrDefault, REVISION, SCC, holds
 use crate::model::evidence::{Cluster, ObjectRef, Pod, Workload};
 use crate::model::{ObjectKind, pod};
 
-/// What the pods of a DaemonSet's present template are labelled with.
-const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
-
 pub fn restore(kind: ObjectKind, json: &str, cluster: &mut Cluster) -> serde_json::Result<()> {
     if kind == ObjectKind::Pod {
         let has_spec = |pod: &pod::Pod| !pod.spec.containers.is_empty();
@@ -52,7 +49,6 @@ struct WorkloadSpec {
 #[serde(rename_all = "camelCase")]
 struct WorkloadStatus {
     observed_generation: Option<u64>,
-    update_revision: Option<String>,
     replicas: OrDefault<u64>,
     updated_replicas: Option<u64>,
     desired_number_scheduled: Option<u64>,
@@ -129,7 +125,6 @@ fn add_workload(
             .is_some_and(|(seen, present)| seen < present),
         deleting: metadata.deletion_timestamp.is_some(),
         paused: *spec.paused,
-        template_revision: status.update_revision.or(metadata.annotations.get(TEMPLATE_GENERATION).cloned()),
         service_account: template.as_ref().map(|template| template.service_account().to_owned()),
         template,
         generate_name: metadata.generate_name,

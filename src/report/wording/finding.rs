@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::phrases::{capitalized, count, short_job, short_payload, some_of, web_link};
 use crate::detect::suspects::Suspect;
-use crate::detect::{Status, Verdict};
+use crate::detect::{Measure, Status, Verdict};
 use crate::model::plain_words;
 use crate::review::{AffectedJob, Difference, Finding};
 
@@ -44,7 +44,7 @@ pub fn next_step(finding: &Finding) -> String {
         Status::Unverified => "Wait for a readable run of its jobs.".to_owned(),
         _ if finding.waiver_expired => "Its waiver has expired: apply the fix, or waive it again.".to_owned(),
         _ if finding.verdict == Verdict::Watch => "It is no regression so far; watch it.".to_owned(),
-        _ if finding.measure != "blocked" => "It does not fail the gate; send its owner a bug.".to_owned(),
+        _ if finding.measure != Measure::Blocked => "It does not fail the gate; send its owner a bug.".to_owned(),
         _ => match finding.suspects.first() {
             Some(suspect) => format!("Check {}, the first suspect: revert its change, or apply the fix.", suspect.repo),
             None => "Apply the fix, or file a bug and waive it.".to_owned(),
@@ -84,7 +84,7 @@ pub fn run_links(finding: &Finding) -> Vec<(String, &str)> {
 }
 
 fn hit_verb(finding: &Finding) -> &'static str {
-    if finding.measure == "blocked" { "blocked" } else { "refused" }
+    if finding.measure == Measure::Blocked { "blocked" } else { "refused" }
 }
 
 /// Its hits, among the runs of the jobs that it affects and of no others.

@@ -9,26 +9,26 @@ use crate::manifest::{Location, Object, Problem, bundle, kinds};
 use crate::model::ObjectKind;
 
 #[derive(Default)]
-pub struct Policies<'a> {
+pub struct ClusterObjects<'a> {
     pub objects: Objects,
     /// Where the mistake is in each Namespace that has one.
     pub faulty_namespaces: HashMap<&'a str, Location>,
 }
 
-impl<'a> Policies<'a> {
+impl<'a> ClusterObjects<'a> {
     /// An object with a mistake is left out, and added to `problems`.
     pub fn read(objects: &'a [Object], default_namespace: &str, problems: &mut Vec<Problem>) -> Self {
-        let mut policies = Self::default();
+        let mut read = Self::default();
         // What is live comes first, because manifests are applied to it.
         let (live, manifests): (Vec<_>, Vec<_>) = objects.iter().partition(|object| object.is_live);
         for object in live.into_iter().chain(manifests) {
-            let found = add(&mut policies.objects, object, default_namespace);
+            let found = add(&mut read.objects, object, default_namespace);
             if let Some(first) = found.first().filter(|_| is_namespace(object)) {
-                policies.faulty_namespaces.insert(&object.name, first.location.clone());
+                read.faulty_namespaces.insert(&object.name, first.location.clone());
             }
             problems.extend(found);
         }
-        policies
+        read
     }
 }
 
@@ -42,7 +42,7 @@ fn add(seen: &mut Objects, object: &Object, default_namespace: &str) -> Vec<Prob
     let added = if bundle::is_installed(object) {
         let namespace = bundle::namespace(object).unwrap_or(default_namespace);
         bundle::grants(object, namespace).iter().try_for_each(|(kind, grant)| seen.add(kind, grant, namespace))
-    } else if object.kind.is_some_and(kinds::is_policy) {
+    } else if object.kind.is_some_and(kinds::describes_cluster) {
         // The API server has checked a live object, and a dump has thousands of them.
         let problems = if object.is_live && !is_namespace(object) { Vec::new() } else { object.problems() };
         if !problems.is_empty() {
