@@ -34,3 +34,11 @@ pub fn matches_glob(text: Expr, glob: &str) -> Expr {
         .replace('*', "%")
         .replace('?', "_")))
 }
+
+/// [`matches_glob`] for a text that is in no table.
+pub fn fits_glob(text: &str, glob: &str) -> bool {
+    // To the library, `[` opens a class and `**` stands for folders.
+    let mut pattern: Vec<char> = glob.replace('[', "[[]").chars().collect();
+    pattern.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+    glob::Pattern::new(&String::from_iter(pattern)).is_ok_and(|pattern| pattern.matches(text))
+}

@@ -3,7 +3,7 @@
 use datafusion::functions::expr_fn::{coalesce, lower};
 use datafusion::prelude::{Expr, ident, lit};
 
-use super::filters::{all_of, among, matches_glob, moment, one_of};
+use super::filters::{all_of, among, fits_glob, matches_glob, moment, one_of};
 use crate::model::{JobType, Mechanism, Mode, Time};
 
 /// It stands for no operator, as it does in a ranking.
@@ -58,12 +58,28 @@ impl Selection {
         Self { namespaces: Vec::new(), operators: Vec::new(), ..self.clone() }
     }
 
-    /// What `--namespace` and `--operator` say of something that is in no table.
-    pub fn has_owner(&self, namespace: &str, operator: Option<&str>) -> bool {
-        let fits = |glob: &String| glob::Pattern::new(&glob.to_lowercase()).is_ok_and(|glob| glob.matches(namespace));
+    pub fn names_owners(&self) -> bool {
+        !self.namespaces.is_empty() || !self.operators.is_empty()
+    }
+
+    /// Whether it may leave out some of a payload's jobs, or some of what pod security refused in them.
+    pub fn is_partial(&self) -> bool {
+        let lacks_mechanism = Mechanism::POD_SECURITY.iter().any(|mechanism| !self.mechanisms.contains(mechanism));
+        self.names_owners()
+            || [&self.jobs, &self.platforms, &self.runs].iter().any(|flag| !flag.is_empty())
+            || !self.mechanisms.is_empty() && lacks_mechanism
+            || !self.modes.is_empty() && !self.modes.contains(&Mode::Enforce)
+    }
+
+    /// What `--namespace` says of something that is in no table.
+    pub fn has_namespace(&self, namespace: &str) -> bool {
+        self.namespaces.is_empty() || self.namespaces.iter().any(|glob| fits_glob(namespace, &glob.to_lowercase()))
+    }
+
+    /// The same for `--operator`.
+    pub fn has_operator(&self, operator: Option<&str>) -> bool {
         let is_named = |name: &String| name.eq_ignore_ascii_case(operator.unwrap_or(NO_OPERATOR));
-        (self.namespaces.is_empty() || self.namespaces.iter().any(fits))
-            && (self.operators.is_empty() || self.operators.iter().any(is_named))
+        self.operators.is_empty() || self.operators.iter().any(is_named)
     }
 
     /// Whether it picks a stretch of time, and so a stretch of run ids.

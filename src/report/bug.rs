@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::commands::Commands;
-use super::fix::{self, Part};
+use super::fix;
 use super::wording::{self, capitalized};
 use crate::detect::Measure;
 use crate::review::Finding;
@@ -61,13 +61,16 @@ pub(super) fn details(finding: &Finding, max_message_len: usize) -> String {
         None => escaped(&format!("{label} {url}")),
     });
     facts.push(format!("- **Links:** {}", runs.collect::<Vec<_>>().join(" · ")));
-    let fix = fix::parts(&finding.fix).into_iter().map(|part| match part {
-        Part::Sentence(sentence) => escaped(&sentence),
-        Part::Commands(commands) => markdown_block(&commands),
-    });
     let message = markdown_block(&wording::clipped(&finding.message, max_message_len));
-    let parts = [escaped(&finding.summary), facts.join("\n"), "**Message**".to_owned(), message, "**Fix**".to_owned()];
-    parts.into_iter().chain(fix).collect::<Vec<_>>().join("\n\n")
+    let parts = [
+        escaped(&finding.summary),
+        facts.join("\n"),
+        "**Message**".to_owned(),
+        message,
+        "**Fix**".to_owned(),
+        fix::to_markdown(&finding.fix),
+    ];
+    parts.join("\n\n")
 }
 
 fn suspects(finding: &Finding) -> Vec<String> {

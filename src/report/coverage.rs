@@ -86,12 +86,11 @@ impl Coverage {
         let whole_payloads = window.session().view(&Selection::default()).await?;
         let mut silent_jobs: Vec<(String, String)> = whole_payloads.rows_where(SILENT_JOBS, judged_payloads).await?;
         silent_jobs.sort();
-        let narrowing = [&selection.jobs, &selection.platforms, &selection.namespaces, &selection.operators];
         Ok(Self {
             since: selection.since,
             until: selection.until,
             unknown_runs: counts.runs - counts.observed_runs,
-            partial: narrowing.iter().any(|flag| !flag.is_empty()) || !selection.runs.is_empty(),
+            partial: selection.is_partial(),
             streams: review.judged.iter().map(|judged| StreamCoverage::of(judged, review, &silent_jobs)).collect(),
             nothing_selected: match counts.runs {
                 0 => Some(NothingSelected::load(window.session(), selection).await?),

@@ -1,5 +1,7 @@
 //! A fix as the page and Markdown show it: sentences, and blocks of commands to copy.
 
+use crate::text::{markdown, markdown_block};
+
 pub enum Part {
     Sentence(String),
     Commands(String),
@@ -19,4 +21,12 @@ pub fn parts(fix: &str) -> Vec<Part> {
         }
     }
     parts
+}
+
+pub fn to_markdown(fix: &str) -> String {
+    let parts = parts(fix).into_iter().map(|part| match part {
+        Part::Sentence(sentence) => markdown(&sentence),
+        Part::Commands(commands) => markdown_block(&commands),
+    });
+    parts.collect::<Vec<_>>().join("\n\n")
 }

@@ -118,6 +118,7 @@ fn result(report: &Report, namespace: &str, findings: &[&Finding], permafails: V
     let failing = findings.iter().filter(|finding| matches!(Group::of(finding), Group::FailsGate | Group::NoBaseline));
     let failures: Vec<_> = failing.map(|finding| describe(finding)).chain(permafails).collect();
     let is_unjudged = !unverified.is_empty()
+        || report.coverage.stale
         || report.namespaces.is_unread(namespace)
         || report.coverage.streams.iter().all(|stream| !stream.enough_data);
     match report.namespaces.judged_outcome(namespace) {

@@ -7,7 +7,7 @@ mod commands;
 mod content;
 mod coverage;
 mod escape;
-mod fix;
+pub mod fix;
 mod grid;
 mod html;
 mod json;

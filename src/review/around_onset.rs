@@ -17,12 +17,13 @@ use crate::query::{Selection, Session, one_of};
 const LOOK_BACK: TimeDelta = TimeDelta::days(7);
 
 const RUNS: &str =
-    "SELECT run_id, job_family, started_at, array_has(evidence, 'workloads') AS has_workloads FROM counted_runs";
+    "SELECT run_id, job, job_family, started_at, array_has(evidence, 'workloads') AS has_workloads FROM counted_runs";
 const BLOCKS: &str = "SELECT run_id, signature FROM counted_breakages WHERE outcome = 'blocked'";
 
 #[derive(Deserialize)]
 struct JobRun {
     run_id: String,
+    job: Option<String>,
     job_family: String,
     started_at: Option<Time>,
     has_workloads: bool,
@@ -138,13 +139,15 @@ fn stand_ins(mut runs: Vec<JobRun>) -> HashMap<String, String> {
     runs.sort_by(|a, b| (a.started_at, &a.run_id).cmp(&(b.started_at, &b.run_id)));
     let (mut newest, mut stand_ins) = (HashMap::new(), HashMap::new());
     for run in &runs {
+        // A dump is a job of its own, since another may be of any cluster.
+        let job = if run.job.is_some() { &run.job_family } else { &run.run_id };
         if run.has_workloads {
-            newest.insert(&run.job_family, run);
+            newest.insert(job, run);
         }
         let is_recent = |earlier: &&&JobRun| {
             earlier.started_at.zip(run.started_at).is_none_or(|(earlier, later)| later - earlier <= LOOK_BACK)
         };
-        let stand_in = newest.get(&run.job_family).filter(is_recent);
+        let stand_in = newest.get(job).filter(is_recent);
         stand_ins.extend(stand_in.map(|earlier| (run.run_id.clone(), earlier.run_id.clone())));
     }
     stand_ins

@@ -74,7 +74,7 @@ impl<'a> Review<'a> {
             let waiver = waivers.waiver(&finding.signature);
             finding.waiver_can_go = waiver.is_some_and(|waiver| !open.any(|open| waiver.matches(&open.signature)));
         }
-        if !shown.namespaces.is_empty() || !shown.operators.is_empty() {
+        if shown.names_owners() {
             let wanted = session.view(shown).await?.rows("SELECT DISTINCT signature FROM counted_breakages").await?;
             let wanted: HashSet<String> = wanted.into_iter().map(|(signature,)| signature).collect();
             findings.retain(|finding| wanted.contains(&finding.signature));

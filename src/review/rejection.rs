@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::explain::Explained;
-use crate::model::Outcome;
-use crate::query::{View, one_of};
+use crate::model::{JobType, Outcome};
+use crate::query::{Selection, Session, one_of};
 
 pub struct Rejection {
     /// What the release controller last said of the payload, if it was asked.
@@ -23,6 +22,8 @@ pub struct FailedJob {
     pub name: String,
     /// The signatures that were blocked in its failed runs.
     pub blocked: BTreeSet<String>,
+    /// Those that were refused there, and are not known to have healed.
+    pub undecided: BTreeSet<String>,
     /// Each of its failed runs is stored and observed.
     pub was_read: bool,
 }
@@ -43,8 +44,13 @@ struct Attempt {
 }
 
 impl Rejection {
-    /// `view` shows the payload's runs, and `breakages` are theirs.
-    pub async fn load(view: &View, payload: &str, breakages: &[Explained]) -> Result<Self> {
+    /// Why a payload was rejected does not depend on whose breakages are asked for, so it takes no other selection.
+    pub async fn load(session: &Session, payload: &str, job_types: &[JobType]) -> Result<Self> {
+        let whole =
+            Selection { payloads: vec![payload.to_owned()], job_types: job_types.into(), ..Selection::default() };
+        let view = session.view(&whole).await?;
+        let breakages: Vec<(String, String, Outcome)> =
+            view.rows("SELECT run_id, signature, outcome FROM breakages").await?;
         let of_payload = || one_of("payload", [payload]);
         let runs: Vec<PayloadRun> = view.rows("SELECT run_id, job, result, observed FROM runs").await?;
         let attempts: Vec<Attempt> = view.rows_where("SELECT * FROM payload_jobs WHERE blocking", of_payload()).await?;
@@ -53,10 +59,14 @@ impl Rejection {
 
         let failed_job = |(name, run_ids): (&str, Vec<Option<&str>>)| {
             let is_own = |run_id: &str| run_ids.contains(&Some(run_id));
-            let blocked = breakages.iter().filter(|row| row.outcome == Outcome::Blocked && is_own(&row.run_id));
+            let signatures = |wanted| {
+                let own = breakages.iter().filter(|(run_id, _, outcome)| *outcome == wanted && is_own(run_id));
+                own.map(|(_, signature, _)| signature.clone()).collect()
+            };
             FailedJob {
                 name: name.to_owned(),
-                blocked: blocked.map(|row| row.signature.clone()).collect(),
+                blocked: signatures(Outcome::Blocked),
+                undecided: signatures(Outcome::Unknown),
                 was_read: runs.iter().filter(|run| run.observed && is_own(&run.run_id)).count() == run_ids.len(),
             }
         };

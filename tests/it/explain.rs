@@ -110,3 +110,14 @@ fn a_teams_own_owners_win() {
     denylens.write("owners.toml", "[[owner]]\nname = 'x'\n");
     assert_says(&denylens.refusal(&["rank", "operators", "--owners", "owners.toml"]), &["owners.toml", "`namespace`"]);
 }
+
+#[test]
+fn what_the_flags_leave_out_is_not_said_to_be_absent() {
+    let denylens = marks::ingested(&[("shop/agent", "e2e-aws", "..B"), ("bank/web", "e2e-gcp", "...")]);
+    let run = denylens.sql("select run_id from breakages").concat();
+    assert_says(&denylens.ok(&["explain", &run, "--namespace", "bank"]), &["no denial that the flags select"]);
+    for flags in [["--namespace", "bank"], ["--platform", "gcp"]] {
+        let shown = denylens.ok(&[&["explain", &marks::payload(2)], &flags[..]].concat());
+        assert_says(&shown, &["A workload was blocked in it.", "blocked shop/agent/scc"]);
+    }
+}

@@ -91,3 +91,14 @@ fn a_finding_says_what_changed_between_the_good_run_and_the_bad() {
     );
     assert!(!changes.iter().any(|change| change.starts_with("template")), "{changes:?}");
 }
+
+#[test]
+fn flags_that_select_no_workload_are_too_little_data() {
+    let denylens = Denylens::with_sample();
+    let stricter = |flag, value| denylens.run(&forecast(&["--level", "restricted", "--gate", flag, value]));
+    assert_says(&stricter("--namespace", "openshift-operatr-*").expect(4).out, &["too little data"]);
+    stricter("--operator", "nobody").expect(4);
+    // Only `*` and `?` are special, as in every other command.
+    stricter("--namespace", "openshift-operator-**").expect(1);
+    stricter("--namespace", "[o]penshift-*").expect(4);
+}

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::harness::*;
+use crate::marks;
 
 const FILES: [&str; 4] = ["report.html", "report.md", "report.json", "report.xml"];
 
@@ -123,4 +124,20 @@ fn a_form_that_does_not_exist_writes_nothing() {
     let denylens = Denylens::with_sample();
     assert_says(&denylens.refusal(&["report", "--output", "report.html", "report.pdf"]), &["report.pdf must end in"]);
     assert!(!denylens.path("report.html").exists());
+}
+
+#[test]
+fn a_pass_speaks_for_pod_security_only_if_all_of_it_was_judged() {
+    let (denylens, until) = (marks::ingested(&[("shop/agent", "e2e-aws", "...B")]), marks::day(4));
+    for flags in [["--mechanism", "psa"], ["--mode", "warn"]] {
+        let [html, ..] = report(&denylens, &[&["--until", &until], &flags[..]].concat());
+        assert_says(&html, &["<h1>The gate passes for what the flags select"]);
+    }
+}
+
+#[test]
+fn a_stale_report_passes_no_test() {
+    let denylens = marks::ingested(&[("shop/agent", "e2e-aws", "....")]);
+    assert_eq!(results(&report(&denylens, &["--until", &marks::day(4)])[3], "shop"), "P");
+    assert_eq!(results(&report(&denylens, &[])[3], "shop"), "S");
 }

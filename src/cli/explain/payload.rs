@@ -19,7 +19,7 @@ pub async fn show(session: &Session, payload: &str, selection: &Selection, outpu
     }
     let view = session.view(&selection).await?;
     let found = explain::of_selection(&view).await?;
-    let rejection = Rejection::load(&view, payload, &found.rows).await?;
+    let rejection = Rejection::load(session, payload, &selection.job_types).await?;
     if !output.is_for_people() {
         if rejection.observed_runs < rejection.runs {
             tell(&format!("warning: {}", coverage(&rejection)));
@@ -36,9 +36,10 @@ pub async fn show(session: &Session, payload: &str, selection: &Selection, outpu
     text.line(&answer(&rejection));
     text.line(&format!("{}.", coverage(&rejection)));
     text.field("Failed", &rejection.failed_jobs.iter().map(failure).collect::<Vec<_>>().join("\n"));
+    let observed_runs = explain::observed_jobs(&view).await?.iter().map(|job| job.runs as usize).sum();
     for rows in found.grouped_by(|row| &row.signature) {
         heading(rows[0], &mut text);
-        text.line(&run_counts(&rows, rejection.observed_runs));
+        text.line(&run_counts(&rows, observed_runs));
         describe(rows[0], !is_aside(rows[0]), &mut text);
         if let Some(finding) = review.findings.iter().find(|finding| finding.signature == rows[0].signature) {
             let (id, age) = (&finding.id, wording::age(finding));
@@ -57,6 +58,9 @@ fn answer(rejection: &Rejection) -> String {
     let with_blocks = failed.iter().filter(|job| !job.blocked.is_empty()).count();
     let conclusion = match with_blocks {
         _ if failed.is_empty() => return format!("No {kind} is known to have failed."),
+        0 if failed.iter().any(|job| !job.undecided.is_empty()) => {
+            "No workload is known to be blocked there, but a refusal of unknown outcome may have been.".to_owned()
+        }
         0 if failed.iter().all(|job| job.was_read) => {
             "No workload was blocked there, so look for another cause.".to_owned()
         }
@@ -76,11 +80,14 @@ fn answer(rejection: &Rejection) -> String {
 fn coverage(rejection: &Rejection) -> String {
     let unread =
         if rejection.observed_runs < rejection.runs { "; the rest may have denials that are not shown" } else { "" };
-    format!("{} of its {} could be read{unread}", rejection.observed_runs, count(rejection.runs, "selected run"))
+    format!("{} of its {} could be read{unread}", rejection.observed_runs, count(rejection.runs, "run"))
 }
 
 fn failure(job: &FailedJob) -> String {
     let finding = match Vec::from_iter(&job.blocked) {
+        none if none.is_empty() && !job.undecided.is_empty() => {
+            format!("refused {}, with unknown outcome", wording::some_of(&Vec::from_iter(&job.undecided), 5))
+        }
         none if none.is_empty() && job.was_read => "no workload was blocked".to_owned(),
         none if none.is_empty() => "could not be read".to_owned(),
         blocked => format!("blocked {}", wording::some_of(&blocked, 5)),

@@ -35,8 +35,12 @@ pub async fn show(
     let started = run.started_at.map(|time| format!("started {} UTC", minute(time)));
     let facts = [run.result.clone(), run.payload.clone(), run.pull_request.clone(), started, run.url.clone()];
     text.line(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    let is_narrowed = selection.names_owners() || !selection.mechanisms.is_empty() || !selection.modes.is_empty();
     match (run.observed, found.rows.is_empty()) {
         (false, _) => text.line("Its events were not read whole, so it may have denials that are not shown."),
+        (true, true) if is_narrowed => {
+            text.line("Its events were read whole, and show no denial that the flags select.")
+        }
         (true, true) => text.line("Its events were read whole, and show no denial."),
         (true, false) => {}
     }

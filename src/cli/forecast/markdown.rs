@@ -1,9 +1,10 @@
 //! A forecast as a comment on a pull request.
 
 use super::wording;
+use crate::report::fix;
 use crate::report::wording::count;
 use crate::review::forecast::{Break, Forecast};
-use crate::text::{markdown, markdown_block};
+use crate::text::markdown;
 
 /// GitHub takes 65,536 characters in a comment. The rest is room for the headline and the doubts.
 const MAX_BYTES_OF_BREAKS: usize = 45_000;
@@ -32,10 +33,6 @@ pub fn render(forecast: &Forecast) -> String {
 fn section(row: &Break) -> String {
     let (subject, why, jobs) =
         (markdown(&wording::subject(row)), markdown(&row.summary), markdown(&wording::jobs(row)));
-    let steps = row.fix.as_deref().unwrap_or(wording::NO_FIX).lines().map(|line| match line.strip_prefix("  ") {
-        Some(command) => markdown_block(command),
-        None => markdown(line),
-    });
-    let fix = steps.collect::<Vec<_>>().join("\n\n");
+    let fix = fix::to_markdown(row.fix.as_deref().unwrap_or(wording::NO_FIX));
     format!("\n### {subject}\n\n{why}\n\n**Jobs:** {jobs}\n\n<details><summary>Fix</summary>\n\n{fix}\n\n</details>\n")
 }

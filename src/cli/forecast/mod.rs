@@ -44,7 +44,7 @@ pub struct Args {
     /// Enforce this level in namespaces without a label, and let the label syncer label those that it manages
     #[arg(long, value_parser = one_of::<Level>(), ignore_case = true, value_name = "LEVEL")]
     default_level: Option<Level>,
-    /// Exit 1 if a workload would be refused, and 4 if no selected run has workloads
+    /// Exit 1 if a workload would be refused, and 4 if the selected runs and namespaces have no workloads
     #[arg(long)]
     gate: bool,
     #[command(flatten)]
@@ -56,12 +56,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let (session, selection, _) = args.reading.open_merged(&common.store()?).await?;
     let forecast = forecast(&session, &selection, &change).await?;
     output::ignoring_closed_pipe(print(&forecast, common))?;
-    let gate = match (forecast.judged.is_empty(), forecast.breaks.is_empty()) {
-        (true, _) => Gate::InsufficientData,
-        (false, true) => Gate::Pass,
-        (false, false) => Gate::Regression,
-    };
-    Ok(Exit::of_gate(gate, args.gate))
+    Ok(Exit::of_gate(forecast.gate(), args.gate))
 }
 
 /// A forecast from part of a change would be a false all-clear, so any mistake in it is an error.
@@ -99,10 +94,10 @@ fn print(forecast: &Forecast, common: &Common) -> Result<()> {
 }
 
 fn describe(forecast: &Forecast, mut page: Paragraphs) -> Paragraphs {
-    let tone = match forecast {
-        Forecast { breaks, .. } if !breaks.is_empty() => Tone::Bad,
-        Forecast { doubts, judged, .. } if !doubts.is_empty() || judged.is_empty() => Tone::Unsure,
-        _ => Tone::Good,
+    let tone = match forecast.gate() {
+        Gate::Regression => Tone::Bad,
+        Gate::Pass if forecast.doubts.is_empty() => Tone::Good,
+        _ => Tone::Unsure,
     };
     page.heading(tone, "Forecast:", &wording::headline(forecast));
     page.line(&wording::coverage(forecast));

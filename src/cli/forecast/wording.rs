@@ -20,6 +20,9 @@ pub fn headline(forecast: &Forecast) -> String {
     };
     match (forecast.judged.len(), workloads.len()) {
         (0, _) => "there is too little data, because no selected run was read with its workloads.".to_owned(),
+        _ if !forecast.selects_a_workload => {
+            "there is too little data, because no workload is of the selected namespaces and operators.".to_owned()
+        }
         (_, 0) if unknown.is_empty() => format!("nothing would be refused in {judged}."),
         (_, 0) => format!("nothing is sure to be refused in {judged}{unknown}."),
         (_, refused) => {

@@ -61,6 +61,7 @@ enum Template {
 
 #[derive(Default)]
 pub struct Findings<'a> {
+    pub selects_a_workload: bool,
     checked: HashMap<Key<'a>, BTreeSet<&'a str>>,
     breaks: BTreeMap<(Key<'a>, Mechanism), Break>,
     doubts: BTreeMap<Key<'a>, (BTreeSet<&'a str>, String)>,
@@ -73,15 +74,18 @@ impl<'a> Findings<'a> {
         let stored_keys = clusters.iter().flat_map(|cluster| &cluster.workloads).map(StoredWorkload::key);
         let in_some_job: HashSet<Key> = stored_keys.filter(|key| manifests.contains_key(key)).collect();
         // A workload that only some jobs have is theirs alone. One that none has is new, and goes wherever its namespace is.
+        // Nothing says whose it is, so `--operator` does not leave it out.
         let new = change
             .workloads
             .iter()
-            .filter(|new| !in_some_job.contains(&new.key()) && selection.has_owner(&new.namespace, None));
-        let mut findings = Self::default();
+            .filter(|new| !in_some_job.contains(&new.key()) && selection.has_namespace(&new.namespace));
+        let mut findings = Self { selects_a_workload: new.clone().next().is_some(), ..Self::default() };
         for cluster in clusters {
             let replay = Replay::new(cluster, change);
-            let selected =
-                |stored: &&StoredWorkload| selection.has_owner(&stored.namespace, stored.operator.as_deref());
+            let selected = |stored: &&StoredWorkload| {
+                selection.has_namespace(&stored.namespace) && selection.has_operator(stored.operator.as_deref())
+            };
+            findings.selects_a_workload |= cluster.workloads.iter().any(|stored| selected(&stored));
             for stored in cluster.workloads.iter().filter(|stored| !stored.is_blocked).filter(selected) {
                 let manifest = manifests.get(&stored.key()).map(|manifest| &manifest.pod);
                 findings.judge(

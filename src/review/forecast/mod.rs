@@ -13,6 +13,7 @@ pub use findings::{Break, Doubt};
 pub use jobs::Job;
 use stored::Templates;
 
+use super::gate::Gate;
 use crate::admission::Change;
 use crate::query::{Selection, Session};
 
@@ -24,6 +25,20 @@ pub struct Forecast {
     pub judged: Vec<Job>,
     /// The selected jobs of which no run was read with its workloads.
     pub unjudged: Vec<String>,
+    /// False where `--namespace` or `--operator` leaves nothing to judge.
+    pub selects_a_workload: bool,
+}
+
+impl Forecast {
+    pub fn gate(&self) -> Gate {
+        if !self.breaks.is_empty() {
+            Gate::Regression
+        } else if self.judged.is_empty() || !self.selects_a_workload {
+            Gate::InsufficientData
+        } else {
+            Gate::Pass
+        }
+    }
 }
 
 pub async fn forecast(session: &Session, selection: &Selection, change: &Change) -> Result<Forecast> {
@@ -32,6 +47,8 @@ pub async fn forecast(session: &Session, selection: &Selection, change: &Change)
     for jobs in jobs::close_in_time(&judged) {
         clusters.extend(stored::load(session, jobs, &mut templates).await?);
     }
-    let (breaks, doubts) = Findings::of(&clusters, change, selection).into_rows();
-    Ok(Forecast { breaks, doubts, judged, unjudged })
+    let findings = Findings::of(&clusters, change, selection);
+    let selects_a_workload = findings.selects_a_workload || !selection.names_owners();
+    let (breaks, doubts) = findings.into_rows();
+    Ok(Forecast { breaks, doubts, judged, unjudged, selects_a_workload })
 }
