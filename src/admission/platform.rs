@@ -24,11 +24,11 @@ impl Platform {
     pub const NEWEST: Self = Self::OpenShift(5, 0);
     pub const NEWEST_KUBERNETES: Self = Self::Kubernetes(Self::NEWEST.kubernetes());
 
-    /// The platform of a dump that may not name its release. Only OpenShift gives namespaces ranges of ids.
-    pub fn of_dump(release: Option<(u32, u32)>, has_ranges: bool) -> Self {
+    /// The platform of a dump that may not name its release.
+    pub fn of_dump(release: Option<(u32, u32)>, shows_openshift: bool) -> Self {
         match release {
             Some((major, minor)) => Self::OpenShift(major, minor),
-            None if has_ranges => Self::NEWEST,
+            None if shows_openshift => Self::NEWEST,
             None => Self::NEWEST_KUBERNETES,
         }
     }

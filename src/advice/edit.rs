@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::admission::{Mend, Objection};
-use crate::model::pod::REQUIRED_SCC;
+use crate::model::pod::{BIDIRECTIONAL, REQUIRED_SCC};
 
 /// Pins the template to an SCC.
 pub fn pin(template: &mut Value, scc: &str) {
@@ -42,18 +42,21 @@ pub fn mend(template: &mut Value, objection: &Objection) -> Option<String> {
     }
 }
 
-/// Removes what the API server accepts only in a privileged container.
-pub fn keep_valid(template: &mut Value) {
+/// Removes what the API server accepts only in a privileged container, and says what it did.
+pub fn keep_valid(template: &mut Value) -> Vec<String> {
+    let mut changes = Vec::new();
     for list in ["/spec/initContainers", "/spec/containers"] {
         for container in template.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             if container["securityContext"]["privileged"] != true {
                 let mounts = container.get_mut("volumeMounts").and_then(Value::as_array_mut).into_iter().flatten();
-                for mount in mounts.filter(|mount| mount["mountPropagation"] == "Bidirectional") {
+                for mount in mounts.filter(|mount| mount["mountPropagation"] == BIDIRECTIONAL) {
                     mount["mountPropagation"] = "HostToContainer".into();
+                    changes.push(format!("set the propagation of the mount {} to HostToContainer", mount["mountPath"]));
                 }
             }
         }
     }
+    changes
 }
 
 fn unset(template: &mut Value, path: &[String]) -> bool {

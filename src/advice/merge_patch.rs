@@ -3,8 +3,13 @@
 use serde_json::{Map, Value};
 
 /// The lists whose items Kubernetes merges, each with the key that pairs them. Any other list is replaced whole.
-const MERGE_KEYS: [(&str, &str); 4] =
-    [("containers", "name"), ("initContainers", "name"), ("volumes", "name"), ("ports", "containerPort")];
+const MERGE_KEYS: [(&str, &str); 5] = [
+    ("containers", "name"),
+    ("initContainers", "name"),
+    ("volumes", "name"),
+    ("volumeMounts", "mountPath"),
+    ("ports", "containerPort"),
+];
 
 /// `after` has the items of `before` in each merged list, in the same order.
 pub fn between(before: &Value, after: &Value) -> Value {

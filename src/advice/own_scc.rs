@@ -8,7 +8,7 @@ use crate::model::pod::Pod;
 pub fn own_scc(cluster: &Cluster, workload: Workload) -> Option<Scc> {
     let base = scc::granted_to_everyone(cluster.platform()).first()?;
     let mut scc = Scc::clone(scc::defaults(cluster.platform()).iter().find(|scc| scc.name == *base)?);
-    scc.name = format!("{}-{}", workload.namespace, workload.name.trim_end_matches(['-', '*']));
+    scc.name = free_name(cluster, workload)?;
     let mut rules: Vec<_> =
         admission::scc_objections(cluster, workload, &scc).iter().map(|objection| objection.rule).collect();
     rules.sort();
@@ -17,6 +17,13 @@ pub fn own_scc(cluster: &Cluster, workload: Workload) -> Option<Scc> {
         widen(&mut scc, rule, workload.pod);
     }
     Some(scc.with_defaults())
+}
+
+/// An SCC that has the name already is another workload's, which may need all that it allows.
+fn free_name(cluster: &Cluster, workload: Workload) -> Option<String> {
+    let plain = format!("{}-{}", workload.namespace, workload.name.trim_end_matches(['-', '*']));
+    let numbered = (2..).map(|number| format!("{plain}-{number}"));
+    std::iter::once(plain.clone()).chain(numbered).find(|name| cluster.scc(name).is_none())
 }
 
 fn widen(scc: &mut Scc, rule: Rule, pod: &Pod) {

@@ -52,7 +52,9 @@ fn fitted(cluster: &Cluster, workload: Workload, template: &Value, scc: Option<&
     for _ in 0..MAX_ROUNDS {
         let objections = admission::objections_under(cluster, Workload { pod: &pod, ..workload }, scc);
         if objections.is_empty() {
-            edit::keep_valid(&mut change.template);
+            let of_mounts = edit::keep_valid(&mut change.template);
+            change.losses.extend((!of_mounts.is_empty()).then_some("the passing of its own mounts to the host"));
+            change.changes.extend(of_mounts);
             return Some(change);
         }
         let made = change.changes.len();

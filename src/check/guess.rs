@@ -1,11 +1,12 @@
-//! What the input suggests where neither it nor the user says: the platform, and the namespace of objects without one.
+//! What the input suggests where neither it nor the user says: the platform, its default level, and the namespace of
+//! objects without one.
 
 use std::collections::BTreeSet;
 
 use super::version;
 use crate::admission::Platform;
 use crate::manifest::{Object, bundle};
-use crate::model::ObjectKind;
+use crate::model::{Level, ObjectKind};
 
 /// Stands for a project that the user has not named. `default` would not do, because it skips SCC admission.
 pub const UNNAMED_PROJECT: &str = "my-project";
@@ -46,6 +47,14 @@ pub fn platform(objects: &[Object], is_dump: bool) -> Guess<Platform> {
 fn release_of(cluster_version: &Object) -> Option<Platform> {
     let node = cluster_version.node();
     version::openshift(&node.text_at("/status/desired/version").or_else(|| node.text_at("/status/history/0/version"))?)
+}
+
+/// The level of a namespace without a label, where a dump's feature gate says.
+pub fn default_level(objects: &[Object]) -> Option<Level> {
+    let mut gates = objects.iter().filter(|object| object.is(ObjectKind::FeatureGate));
+    let present = gates.find_map(|gate| gate.node().at("/status/featureGates/0"))?;
+    let is_on = present.items_at("/enabled").any(|gate| gate.text_at("/name").as_deref() == Some(Level::GATE));
+    Some(Level::of_gate(is_on))
 }
 
 /// The namespace of the objects that name none. `None` stands for [`UNNAMED_PROJECT`].

@@ -32,6 +32,7 @@ impl<'a> Target<'a> {
         manifest::proven_grants(objects).for_each(|(namespace, account, scc)| seen.prove(namespace, &account, &scc));
 
         let Options { default_grants, level, default_level, .. } = options.clone();
+        let default_level = default_level.or_else(|| guess::default_level(objects));
         let settings = Settings { platform: platform.value, default_grants, level, default_level, is_dump };
         let cluster = Cluster::new(settings, seen);
         Self { cluster, platform_assumption: platform.assumption, default_namespace, faulty_namespaces }
@@ -43,11 +44,11 @@ impl<'a> Target<'a> {
 
     /// The cluster as one workload meets it. A pod without a controller proves its SCC for itself alone.
     pub fn cluster_for(&self, workload: &Workload, pod: &Pod) -> Cow<'_, Cluster> {
-        let Some(scc) = workload.running_scc.as_ref().filter(|_| workload.kind == ObjectKind::Pod.name()) else {
+        let Some(scc) = workload.object.running_scc().filter(|_| workload.kind == ObjectKind::Pod.name()) else {
             return Cow::Borrowed(&self.cluster);
         };
         let mut proof = Objects::default();
-        proof.prove(self.namespace(workload), pod.service_account(), scc);
+        proof.prove(self.namespace(workload), pod.service_account(), &scc);
         Cow::Owned(self.cluster.with(proof))
     }
 

@@ -247,6 +247,7 @@ impl Collector {
         let mut clusters = BTreeMap::new();
         for (key, (mut cluster, inventory)) in self.clusters {
             cluster.top_workloads = inventory.into_top_workloads(&cluster.namespaces);
+            cluster.has_pods_under_sccs = cluster.top_workloads.values().any(|workload| workload.scc.is_some());
             clusters.insert(key, cluster);
         }
         if !self.denied_namespaces.is_empty() {

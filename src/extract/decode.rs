@@ -5,8 +5,10 @@ use std::cell::Cell;
 use std::io::{self, BufReader, Cursor, Read};
 use std::rc::Rc;
 
-use super::damage::Damage;
+use super::damage::{Blame, Damage};
 use super::limits::{INFLATION_ALLOWANCE, MAX_ARTIFACT_BYTES, MAX_COMPRESSION_LAYERS, MAX_INFLATION, MAX_XZ_MEMORY};
+
+pub const ONLY_CR: &str = "its lines end in CR alone; save it with LF or CRLF";
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
@@ -73,6 +75,15 @@ impl Read for Decoded<'_> {
         };
         Err(io::Error::other(damage))
     }
+}
+
+/// Fails for a file that starts with these bytes and is not text.
+pub fn require_text(head: &[u8]) -> Result<(), Damage> {
+    if head[..head.len().min(1024)].contains(&0) {
+        let problem = "it is not text, or it is UTF-16 without a byte order mark; save it as UTF-8";
+        return Err(Damage { blame: Blame::NotText, ..Damage::unreadable(problem) });
+    }
+    Ok(())
 }
 
 /// As `String::from_utf8_lossy`, which is several times slower on valid text.

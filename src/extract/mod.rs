@@ -29,7 +29,9 @@ mod tests;
 mod unpack;
 mod window;
 
+pub use decode::{ONLY_CR, lossy, require_text};
 pub use extractor::Extractor;
 #[cfg(fuzzing)]
 pub use format::block_yaml;
+pub use temporary::TemporaryFile;
 pub use unpack::unpack;

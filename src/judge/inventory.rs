@@ -16,8 +16,7 @@ use crate::model::{Word, payload};
 pub fn add(output: &mut Output, cluster_name: &str, cluster: &Cluster, objects: &Arc<Objects>) {
     let (run_id, release) =
         (&output.rows.run.run_id.clone(), output.rows.run.release.as_deref().and_then(payload::release));
-    let has_ranges = cluster.namespaces.values().any(|state| !state.annotations.is_empty());
-    let platform = Platform::of_dump(release, has_ranges);
+    let platform = Platform::of_dump(release, cluster.is_openshift() == Some(true));
     let mut namespaces = Objects::default();
     for (name, state) in &cluster.namespaces {
         namespaces.add_namespace(admission_objects::namespace(name, state));

@@ -81,7 +81,7 @@ impl<'a> Document<'a> {
     /// Gives `each` the document's values: one for YAML, and any number for JSON.
     pub fn read(&self, each: &mut dyn FnMut(Part)) {
         if !self.text.contains('\n') && self.text.trim().contains('\r') {
-            let fault = Fault::new(self.first_line, "its lines end in CR alone; save it with LF or CRLF");
+            let fault = Fault::new(self.first_line, crate::extract::ONLY_CR);
             return each(Part::Damaged(Node::new("", self.first_line), fault));
         }
         let content = Node::new(self.text, self.first_line).skip(self.heading().map(str::len).sum());

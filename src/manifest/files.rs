@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -129,11 +129,10 @@ impl Manifests {
             Ok(None) => return self.report(name, format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)),
             Err(error) => return self.report(name, format!("it was not read whole: {error}")),
         };
-        if bytes.iter().take(1024).any(|byte| *byte == 0) {
-            return self
-                .report(name, "it is not text, or it is UTF-16 without a byte order mark; save it as UTF-8".into());
+        if let Err(damage) = extract::require_text(&bytes) {
+            return self.report(name, damage.problem);
         }
-        let contents = unwrap::read(name, &encoding_rs::UTF_8.decode_without_bom_handling(&bytes).0, is_named);
+        let contents = unwrap::read(name, &extract::lossy(&bytes), is_named);
         self.problems.extend(contents.problems);
         for kind in contents.unjudged_kinds {
             self.warnings
@@ -156,14 +155,13 @@ impl Manifests {
 
 /// A large text waits in a temporary file until its size is known, so that one over the limit takes no memory.
 fn read_within_limit(text: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
-    let mut held = tempfile::spooled_tempfile(IN_MEMORY_BYTES);
+    let mut held = extract::TemporaryFile::new(IN_MEMORY_BYTES);
     let len = io::copy(&mut text.take(MAX_FILE_BYTES as u64 + 1), &mut held)? as usize;
     if len > MAX_FILE_BYTES {
         return Ok(None);
     }
     let mut bytes = Vec::with_capacity(len);
-    held.rewind()?;
-    held.read_to_end(&mut bytes)?;
+    held.into_reader().map_err(io::Error::other)?.read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 

@@ -23,7 +23,8 @@ pub fn is_workload(kind: ObjectKind) -> bool {
 
 /// Whether objects of this kind say what a cluster allows.
 pub fn describes_cluster(kind: ObjectKind) -> bool {
-    admission::KINDS.contains(&kind.name()) || matches!(kind, ObjectKind::Project | ObjectKind::ClusterVersion)
+    admission::KINDS.contains(&kind.name())
+        || matches!(kind, ObjectKind::Project | ObjectKind::ClusterVersion | ObjectKind::FeatureGate)
 }
 
 /// Whether an object of this kind is read, whatever else it holds.

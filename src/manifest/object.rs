@@ -40,6 +40,12 @@ impl Object {
         }
     }
 
+    /// Of a live pod, the SCC that it was admitted under.
+    pub fn running_scc(&self) -> Option<std::borrow::Cow<'_, str>> {
+        let is_live_pod = self.is_live && self.is(ObjectKind::Pod);
+        is_live_pod.then(|| self.node().text_at("/metadata/annotations/openshift.io~1scc"))?
+    }
+
     pub fn is(&self, kind: ObjectKind) -> bool {
         self.kind == Some(kind)
     }

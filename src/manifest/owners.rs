@@ -10,7 +10,6 @@ use super::{bundle, kinds};
 use crate::model::ObjectKind;
 use crate::model::names::guess_owner;
 
-const SCC_ANNOTATION: &str = "/metadata/annotations/openshift.io~1scc";
 /// The longest real chain has two: a pod's Job, and its CronJob. This only ends a circle.
 const MAX_OWNERS: usize = 5;
 
@@ -68,9 +67,10 @@ pub fn workloads(objects: &[Object]) -> Vec<Workload<'_>> {
 /// The namespace, service account and SCC of each live pod that a controller made, which proves that grant.
 /// A pod that a person or an operator created may have run on its creator's grant.
 pub fn proven_grants(objects: &[Object]) -> impl Iterator<Item = (&str, Cow<'_, str>, Cow<'_, str>)> {
-    objects.iter().filter(|object| object.is_live && object.is(ObjectKind::Pod)).filter_map(|pod| {
+    objects.iter().filter_map(|pod| {
+        let scc = pod.running_scc()?;
         controller(pod).filter(Key::is_controller)?;
-        Some((pod.namespace.as_deref()?, service_account(pod.node()), pod.node().text_at(SCC_ANNOTATION)?))
+        Some((pod.namespace.as_deref()?, service_account(pod.node()), scc))
     })
 }
 
@@ -88,21 +88,28 @@ fn controller(object: &Object) -> Option<Key<'_>> {
 
 /// The workload that the object is part of, unless it is one itself.
 fn top_owner<'a>(object: &'a Object, by_key: &HashMap<Key<'a>, &'a Object>) -> Option<(Key<'a>, Origin)> {
-    let is_workload = |key: &Key<'a>| key.is_controller() || by_key.get(key).is_some_and(|owner| owner.kind.is_none());
     let first = controller(object)?;
     if object.is(ObjectKind::Pod) && first.kind == "Node" {
         let name = object.name.strip_suffix(&format!("-{}", first.name)).unwrap_or(&object.name);
         return Some((Key { name: name.into(), ..Key::of(object) }, Origin::MirrorPod));
     }
+    let is_part_of = |kind: Option<ObjectKind>, owner: &Key<'a>| match (kind, ObjectKind::of(&owner.kind, None)) {
+        (Some(ObjectKind::Pod), Some(owner)) => owner.is_controller(),
+        (Some(kind), Some(owner)) => kind.is_revision_of(owner),
+        // A custom kind is here only if it has a pod's template.
+        (Some(_), None) => by_key.contains_key(owner),
+        (None, _) => false,
+    };
     let next = |key: &Key<'a>| match by_key.get(key) {
-        Some(owner) => controller(owner).filter(is_workload),
+        Some(owner) => controller(owner).filter(|above| is_part_of(owner.kind, above)),
         None => guess_owner(ObjectKind::of(&key.kind, None)?, &key.name).map(|owner| Key {
             namespace: key.namespace,
             kind: owner.kind.to_string().into(),
             name: owner.name.to_string().into(),
         }),
     };
-    let top = std::iter::successors(Some(first).filter(is_workload), next).take(MAX_OWNERS).last()?;
+    let first = Some(first).filter(|owner| is_part_of(object.kind, owner));
+    let top = std::iter::successors(first, next).take(MAX_OWNERS).last()?;
     Some((top, Origin::Descendant))
 }
 
@@ -118,33 +125,14 @@ impl<'a> Found<'a> {
         let (kind, name, namespace) = (key.kind.to_string(), key.name.to_string(), key.namespace);
         let index = *self.indexes.entry((key, object.is_live)).or_insert(self.workloads.len());
         if index == self.workloads.len() || !object.is_live {
-            let running_scc = running_scc(object);
-            self.workloads.push(Workload {
-                kind,
-                name,
-                namespace,
-                origin,
-                object,
-                pointer: pointer.into(),
-                running_scc,
-            });
+            self.workloads.push(Workload { kind, name, namespace, origin, object, pointer: pointer.into() });
         }
     }
 
+    /// It stands for its owner only where the input has nothing better.
     fn add_descendant(&mut self, owner: Key<'a>, origin: Origin, object: &'a Object) {
-        let Some(&index) = self.indexes.get(&(owner.clone(), object.is_live)) else {
-            return self.add(owner, origin, object, "");
-        };
-        // A DeploymentConfig also owns the pod that rolls it out, which has an account of its own.
-        let workload = &mut self.workloads[index];
-        if workload.running_scc.is_none()
-            && workload.template().map(service_account) == Some(service_account(object.node()))
-        {
-            workload.running_scc = running_scc(object);
+        if !self.indexes.contains_key(&(owner.clone(), object.is_live)) {
+            self.add(owner, origin, object, "");
         }
     }
-}
-
-fn running_scc(object: &Object) -> Option<String> {
-    (object.is_live && object.is(ObjectKind::Pod)).then(|| object.node().text_at(SCC_ANNOTATION))?.map(Cow::into_owned)
 }

@@ -114,17 +114,13 @@ fn pods_and_replica_sets_count_as_their_top_level_owner() {
 }
 
 #[test]
-fn the_newest_pod_says_which_scc_a_workload_runs_under() {
-    let pod = |time: &str, scc: &str| {
-        let mut pod = live("Pod", scc, Some(("DaemonSet", "agent")));
-        pod["metadata"]["creationTimestamp"] = time.into();
-        pod["metadata"]["annotations"] = json!({ "openshift.io/scc": scc });
-        pod
-    };
-    let objects =
-        [pod("2024-01-01T00:00:00Z", "old"), pod("2024-02-01T00:00:00Z", "new"), live("DaemonSet", "agent", None)];
-    let contents = unwrap::read("file", &lines(&objects), true);
-    assert_eq!(workloads(&contents.objects)[0].running_scc.as_deref(), Some("new"));
+fn a_workload_that_an_operators_deployment_owns_is_top_level() {
+    let objects = [
+        live("Deployment", "operator", None),
+        live("DaemonSet", "agent", Some(("Deployment", "operator"))),
+        live("Pod", "agent-x7k2p", Some(("DaemonSet", "agent"))),
+    ];
+    assert_eq!(read(&lines(&objects)), ["1 Deployment operator", "2 DaemonSet agent"]);
 }
 
 #[test]

@@ -19,8 +19,6 @@ pub struct Workload<'a> {
     pub object: &'a Object,
     /// The JSON pointer to the workload within `object`. It is empty, except in a bundle.
     pub pointer: String,
-    /// The SCC of its newest pod, where the input has one.
-    pub running_scc: Option<String>,
 }
 
 /// How a workload's `object` stands to it.

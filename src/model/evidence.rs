@@ -113,9 +113,23 @@ pub struct Cluster {
     pub enforcement_gate: Option<bool>,
     /// Some namespace got its UID range during the run.
     pub allocates_ranges: bool,
+    /// Some workload of `top_workloads` has an SCC.
+    pub has_pods_under_sccs: bool,
     pub infrastructure: Option<Infrastructure>,
     /// The network plugin, as the cluster writes it: `OVNKubernetes`.
     pub network_type: Option<String>,
+}
+
+impl Cluster {
+    /// `None` where the artifacts do not show it.
+    pub fn is_openshift(&self) -> Option<bool> {
+        let shown = self.allocates_ranges
+            || !self.history.is_empty()
+            || !self.claims.is_empty()
+            || self.namespaces.values().any(|state| !state.annotations.is_empty())
+            || self.has_pods_under_sccs;
+        if shown { Some(true) } else { (!self.namespaces.is_empty()).then_some(false) }
+    }
 }
 
 /// What a cluster's Infrastructure object says, in its own words.

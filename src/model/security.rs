@@ -56,7 +56,10 @@ vocabulary! { "snake_case",
 }
 
 impl Level {
-    /// What a namespace without a label enforces, by whether the feature gate `OpenShiftPodSecurityAdmission` is on.
+    /// The feature gate that tightens OpenShift's default.
+    pub(crate) const GATE: &str = "OpenShiftPodSecurityAdmission";
+
+    /// What a namespace without a label enforces, by whether [`Self::GATE`] is on.
     pub(crate) fn of_gate(is_on: bool) -> Self {
         if is_on { Self::Restricted } else { Self::Privileged }
     }

@@ -102,3 +102,12 @@ fn flags_that_select_no_workload_are_too_little_data() {
     stricter("--namespace", "openshift-operator-**").expect(1);
     stricter("--namespace", "[o]penshift-*").expect(4);
 }
+
+#[test]
+fn a_pod_under_an_scc_shows_that_a_dump_is_of_openshift() {
+    let denylens = Denylens::new();
+    let metadata = "{name: web, namespace: shop, uid: '1', annotations: {openshift.io/scc: restricted-v2}}";
+    denylens.write("pods.yaml", format!("kind: Pod\nmetadata: {metadata}\nspec: {{containers: [{{name: web}}]}}\n"));
+    denylens.ok(&["ingest", "pods.yaml"]);
+    assert_eq!(denylens.sql("select least_level, least_scc from workloads"), ["restricted restricted-v2"]);
+}

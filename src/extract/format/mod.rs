@@ -21,8 +21,8 @@ pub use log::LogHeader;
 pub use record::{Document, EventRow, Indentation, JsonLine, Record, Sink, Syntax, Text};
 pub use table::{Row, is_cut_refusal};
 
-use super::damage::{Blame, Damage};
-use super::decode::lossy;
+use super::damage::Damage;
+use super::decode::{ONLY_CR, lossy, require_text};
 use super::limits::MAX_RECORD_BYTES;
 use super::window::Window;
 use crate::model::ArtifactStatus;
@@ -40,11 +40,8 @@ pub fn check_content(window: &mut Window) -> Result<(), Damage> {
         Err(Damage::new(ArtifactStatus::Empty, "the file is empty"))
     } else if head == REMOVED {
         Err(Damage::new(ArtifactStatus::Redacted, "the bucket's secret scanner removed it"))
-    } else if head[..head.len().min(1024)].contains(&0) {
-        let problem = "it is not text, or it is UTF-16 without a byte order mark; save it as UTF-8";
-        Err(Damage { blame: Blame::NotText, ..Damage::unreadable(problem) })
     } else {
-        Ok(())
+        require_text(head)
     }
 }
 
@@ -61,7 +58,7 @@ pub fn split(window: &mut Window, may_be_paste: bool, sink: &mut dyn Sink) -> Re
     let mut first = first_document(window.view());
     let head = window.view().trim_ascii();
     if matches!(first, None | Some((Splitter::Yaml, _))) && !head.contains(&b'\n') && head.contains(&b'\r') {
-        sink.take(Record::Flaw(Damage::unreadable("its lines end in CR alone; save it with LF or CRLF")));
+        sink.take(Record::Flaw(Damage::unreadable(ONLY_CR)));
         first = None;
     }
     let mut lines = Lines::new(None);

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::wire::{Condition, List, Object, OrDefault, Stamp, filled};
-use crate::model::ObjectKind;
 use crate::model::evidence::{Cluster, Infrastructure, NamespaceState, StatusCondition, Update};
 use crate::model::names::olm_package;
+use crate::model::{Level, ObjectKind};
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
@@ -133,7 +133,7 @@ fn add_conditions(kind: ObjectKind, name: &str, conditions: Vec<Condition>, clus
 
 pub fn feature_gate(json: &str, cluster: &mut Cluster) -> serde_json::Result<()> {
     let object: Object<IgnoredAny, GateStatus> = serde_json::from_str(json)?;
-    let is_on = |gates: &Gates| gates.enabled.iter().any(|gate| *gate.name == "OpenShiftPodSecurityAdmission");
+    let is_on = |gates: &Gates| gates.enabled.iter().any(|gate| *gate.name == Level::GATE);
     cluster.enforcement_gate = object.status.feature_gates.first().map(is_on);
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::judge::admission_objects;
 use crate::judge::group::{DenialGroup, Span};
 use crate::judge::outcome::Decision;
 use crate::judge::workload::pod_of;
-use crate::model::evidence::{Cluster, Pod};
+use crate::model::evidence::Pod;
 use crate::model::rows::Run;
 use crate::model::{Mechanism, Mode, Outcome, Refusal, Request, payload};
 
@@ -49,7 +49,7 @@ impl<'a> Facts<'a> {
             template: group.template(),
             pod_scc: pod.and_then(|pod| pod.scc.as_deref()),
             used_sccs: used_sccs.into_iter().collect(),
-            on_openshift: if shows_sccs { Some(true) } else { is_openshift(group.cluster) },
+            on_openshift: if shows_sccs { Some(true) } else { group.cluster.is_openshift() },
             release,
             enforcement_gate: group.cluster.enforcement_gate,
             healed,
@@ -84,11 +84,4 @@ fn telling_pod<'a>(group: &DenialGroup<'a>, healed: bool) -> Option<&'a Pod> {
     let refused = pod_of(group.best_sighting()).filter(|_| is_on_node);
     let newest = || pods.clone().filter(|_| healed || is_on_node).max_by_key(|pod| pod.state.created);
     pods.clone().find(|pod| Some(pod.name) == refused).or_else(newest).map(|pod| pod.state)
-}
-
-/// `None` where the artifacts do not show it.
-fn is_openshift(cluster: &Cluster) -> Option<bool> {
-    let has_ranges = cluster.namespaces.values().any(|state| state.scc_range("uid-range").is_some());
-    let shown = has_ranges || cluster.allocates_ranges || !cluster.history.is_empty() || !cluster.claims.is_empty();
-    if shown { Some(true) } else { (!cluster.namespaces.is_empty()).then_some(false) }
 }

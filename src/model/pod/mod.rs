@@ -4,12 +4,14 @@
 //! have no field here, so they cannot reach the store.
 
 mod fields;
+mod mounts;
 mod volume;
 
 use std::collections::BTreeMap;
 
 pub(crate) use fields::kubernetes_fields;
 pub use fields::{is_default, or_default};
+pub use mounts::{BIDIRECTIONAL, PrivilegedMounts};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use volume::Volume;
 
@@ -60,6 +62,7 @@ kubernetes_fields! {
         readiness_probe: Handler,
         startup_probe: Handler,
         lifecycle: Lifecycle,
+        volume_mounts: PrivilegedMounts,
     }
 
     Port {

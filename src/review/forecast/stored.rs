@@ -106,10 +106,11 @@ pub async fn load(session: &Session, jobs: &[Job], templates: &mut Templates) ->
     let described = clusters.into_iter().filter_map(|((run_id, _), cluster)| {
         let job = by_run.get(&run_id)?;
         let release = job.release.as_deref().and_then(payload::release);
-        let has_ranges = cluster.namespaces.iter().any(|namespace| !namespace.annotations.is_empty());
+        let shows_openshift = cluster.namespaces.iter().any(|namespace| !namespace.annotations.is_empty())
+            || cluster.workloads.iter().any(|workload| workload.scc.is_some());
         // Without a release nothing says that the default is strict, and to assume so would hide what the change refuses.
         let default_level = cluster.default_level.or(release.is_none().then_some(Level::Privileged));
-        let platform = Platform::of_dump(release, has_ranges);
+        let platform = Platform::of_dump(release, shows_openshift);
         Some(StoredCluster { job: job.job.clone(), platform, default_level, ..cluster })
     });
     Ok(described.collect())

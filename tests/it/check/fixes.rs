@@ -63,3 +63,26 @@ fn grants_in_one_namespace_add_up() {
     documents.push(check(&documents, "--fix grant").out);
     check(&documents, "").expect(0);
 }
+
+#[test]
+fn two_workloads_of_one_name_each_get_an_scc_of_their_own() {
+    let adding = |name| deployment("agent", "", &format!("securityContext: {{capabilities: {{add: [{name}]}}}}"));
+    let mut documents = vec![
+        namespace("shop", "privileged"),
+        adding("NET_ADMIN"),
+        adding("SYS_TIME").replace("Deployment", "DaemonSet"),
+    ];
+    documents.push(check(&documents, "--fix grant").out);
+    assert_eq!(verdicts(&documents, "", "verdict scc"), ["admitted shop-agent", "admitted shop-agent-2"]);
+}
+
+#[test]
+fn a_container_that_loses_its_privilege_also_loses_the_mounts_that_need_it() {
+    let mounts = "volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b, mountPropagation: Bidirectional}]";
+    let documents = [deployment("csi", "", &format!("securityContext: {{privileged: true}}\n        {mounts}"))];
+    let patched = r#""volumeMounts":[{"mountPath":"/b","mountPropagation":"HostToContainer"}]"#;
+    assert_says(&verdicts(&documents, "-n shop", "fix")[0], &[patched]);
+    let ended = check(&documents, "-n shop --fix pod");
+    assert_says(&ended.err, &["the passing of its own mounts to the host"]);
+    assert!(!ended.out.contains("Bidirectional"), "{}", ended.out);
+}

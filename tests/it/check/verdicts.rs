@@ -85,3 +85,18 @@ fn in_a_dump_a_running_pod_proves_its_scc_and_an_unseen_grant_is_unknown() {
     );
     assert_says(&ended.err, &["On OpenShift 4.18, 3 workloads: 2 admitted, 1 unknown."]);
 }
+
+#[test]
+fn a_dumps_feature_gate_sets_the_default_level() {
+    let pod = json!({"spec": {"containers": [{"name": "a"}]}});
+    let verdict = |enabled: &str| {
+        let gates = json!({"status": {"featureGates": [{"enabled": [{"name": enabled}]}]}});
+        let documents = [
+            live("FeatureGate", "cluster", &Value::Null, &gates),
+            json!({"kind": "Namespace", "metadata": {"name": "openshift-shop"}}).to_string() + "\n",
+            json!({"kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": {"template": pod}}).to_string() + "\n",
+        ];
+        verdicts(&documents, "--release 4.18 -n openshift-shop --scc anyuid", "verdict mechanism")
+    };
+    assert_eq!([verdict("OpenShiftPodSecurityAdmission"), verdict("Other")], [["refused psa"], ["admitted null"]]);
+}
