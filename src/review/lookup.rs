@@ -33,7 +33,9 @@ pub async fn find(session: &Session, selection: &Selection, id: &str) -> Result<
     let has_id = |(stream, signature, _): &(String, String, String)| finding_id(Some(stream), signature) == id;
     let Some((stream, signature, mechanism)) = stored.into_iter().find(has_id) else { return Ok(None) };
 
-    let mut selection = Selection { streams: vec![stream.clone()], ..selection.clone().merged_by_default() };
+    let mut selection = Selection { streams: vec![stream.clone()], ..selection.clone() };
+    // As in the report, where ids come from: a store of nothing but dumps has findings too.
+    session.default_job_types(&mut selection).await?;
     if selection.mechanisms.is_empty() {
         selection.mechanisms.extend(mechanism.parse().ok().filter(|other| !Mechanism::POD_SECURITY.contains(other)));
     }

@@ -10,11 +10,12 @@ use crate::report::{Commands, wording};
 use crate::review::{Finding, explain};
 
 pub async fn show(session: &Session, finding: &Finding, selection: &Selection, output: Output) -> Result<()> {
-    let since_it_opened = Selection {
+    let mut since_it_opened = Selection {
         streams: finding.stream.iter().cloned().collect(),
         since: selection.since.or(finding.opened_at),
-        ..selection.clone().merged_by_default()
+        ..selection.clone()
     };
+    session.default_job_types(&mut since_it_opened).await?;
     let found = explain::of_namespace(&session.view(&since_it_opened).await?, &finding.signature).await?;
     if !output.is_for_people() {
         return print_rows(&found, output);
