@@ -40,10 +40,10 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     for name in &mut names {
         match locate::parse(name) {
             Ok(Source::Release { tag: Some(tag), .. }) => {
-                super::ingest::fetch_all(&store, name, &args.network).await?;
+                super::ingest::fetch_all(&store, name, &args.network, false).await?;
                 *name = tag;
             }
-            Ok(_) => *name = super::ingest::fetch_one(&store, name, &args.network).await?,
+            Ok(_) => *name = super::ingest::fetch_one(&store, name, &args.network, false).await?,
             Err(error) if name.contains("://") => return Err(error),
             Err(_) => {}
         }

@@ -97,6 +97,7 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
         with: flatten(&args.with),
         kept_events: args.events,
         force: args.force,
+        unfinished: false,
         shard: args.shard,
         concurrency: args.network.concurrency,
     };
@@ -254,11 +255,11 @@ async fn show(summary: &Summary, store: &Store, mut output: Output) -> Result<()
 }
 
 /// Ingests one run that a command was given, and returns its id.
-pub async fn fetch_one(store: &Store, source: &str, network: &Network) -> Result<String> {
+pub async fn fetch_one(store: &Store, source: &str, network: &Network, unfinished: bool) -> Result<String> {
     if !matches!(locate::parse(source)?, locate::Source::Run(_) | locate::Source::Path(_)) {
         bail!("{source} names many runs; give the URL of one, or `denylens ingest` it first");
     }
-    match &fetch_all(store, source, network).await?.runs[..] {
+    match &fetch_all(store, source, network, unfinished).await?.runs[..] {
         [run] if run.status == RunStatus::Unfinished => bail!("{source} has not finished; try again when it has"),
         [ingest::RunReport { run_id: Some(run_id), .. }] => Ok(run_id.clone()),
         runs => bail!("{source} holds {}; name one of them", count(runs.len(), "run")),
@@ -266,8 +267,8 @@ pub async fn fetch_one(store: &Store, source: &str, network: &Network) -> Result
 }
 
 /// Ingests a source that a command was given, and fails unless all of it is stored.
-pub async fn fetch_all(store: &Store, source: &str, network: &Network) -> Result<Summary> {
-    let options = Options { concurrency: network.concurrency, ..Options::default() };
+pub async fn fetch_all(store: &Store, source: &str, network: &Network, unfinished: bool) -> Result<Summary> {
+    let options = Options { concurrency: network.concurrency, unfinished, ..Options::default() };
     let summary = fetch(store, &[source.to_owned()], &options, network, false).await?;
     match summary.runs.iter().find(|run| run.status == RunStatus::Failed) {
         Some(run) => bail!("{}", failure(run)),

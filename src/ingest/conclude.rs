@@ -14,8 +14,13 @@ use crate::store::{Entries, Entry};
 /// OpenShift CI allows an hour by default, and a few jobs ask for more.
 const ABORTED_UPLOAD_TIME: TimeDelta = TimeDelta::hours(3);
 
-/// `--since` and `--until`.
-pub type Window = (Option<Time>, Option<Time>);
+/// Which runs are due.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    pub takes_unfinished: bool,
+}
 
 pub enum Read {
     Done(Box<Done>),
@@ -45,7 +50,7 @@ pub fn conclude(origin: Origin, evidence: &Evidence, window: Window) -> Result<R
     if !is_within(window, &rows.run) || rows.run.job.as_deref().is_some_and(job::is_aggregator) {
         return Ok(Read::OutsideWindow);
     }
-    if may_still_upload(&rows.run) {
+    if !window.takes_unfinished && may_still_upload(&rows.run) {
         return Ok(Read::Unfinished);
     }
     let warnings = warnings::about(evidence);
@@ -55,7 +60,7 @@ pub fn conclude(origin: Origin, evidence: &Evidence, window: Window) -> Result<R
 }
 
 /// A time that is not known excludes no run.
-fn is_within((since, until): Window, run: &Run) -> bool {
+fn is_within(Window { since, until, .. }: Window, run: &Run) -> bool {
     since.zip(run.finished_at.max(run.started_at)).is_none_or(|(since, end)| end >= since)
         && until.zip(run.started_at).is_none_or(|(until, start)| start < until)
 }

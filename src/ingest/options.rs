@@ -13,6 +13,8 @@ pub struct Options {
     pub with: Vec<ArtifactKind>,
     pub kept_events: KeptEvents,
     pub force: bool,
+    /// Read a run that has not finished too. Only for a store that is thrown away, since no ingest would read it again.
+    pub unfinished: bool,
     /// The shard, from 1, and the number of shards.
     pub shard: (u64, u64),
     pub concurrency: usize,
@@ -28,6 +30,7 @@ impl Default for Options {
             with: Vec::new(),
             kept_events: KeptEvents::Breakages,
             force: false,
+            unfinished: false,
             shard: (1, 1),
             concurrency: 1,
         }

@@ -35,14 +35,16 @@ impl Reader {
             read_with: request.with.clone(),
             kept_events: Some(request.kept_events),
         };
-        let (window, place) = ((self.options.since, self.options.until), address.place.clone());
+        let Options { since, until, unfinished, .. } = self.options;
+        let (window, place) = (Window { since, until, takes_unfinished: unfinished }, address.place.clone());
         if !address.is_remote() {
             return self.parsers.run(move || read_local(&place, origin, &request, window)).await;
         }
-        let Some(mut run) = RemoteRun::locate(&self.gcs, &self.parsers, address).await? else {
+        let mut run = RemoteRun::locate(&self.gcs, &self.parsers, address).await?;
+        if !run.is_finished() && !window.takes_unfinished {
             return Ok(Read::Unfinished);
-        };
-        if ended_before(window.0, address.build_id.as_deref(), || run.finished_at()) {
+        }
+        if ended_before(window.since, address.build_id.as_deref(), || run.finished_at()) {
             return Ok(Read::OutsideWindow);
         }
         let origin = Origin { url: run.page(), ..origin };
@@ -61,10 +63,12 @@ fn ended_before(since: Option<Time>, build_id: Option<&str>, finished_at: impl F
 
 fn read_local(place: &Place, origin: Origin, request: &Request, window: Window) -> Result<Read> {
     let evidence = match place {
-        Place::Folder(folder) if !local::is_finished(folder) => return Ok(Read::Unfinished),
+        Place::Folder(folder) if !local::is_finished(folder) && !window.takes_unfinished => {
+            return Ok(Read::Unfinished);
+        }
         Place::Folder(folder) => {
             let finished_at = || prow::finished_at(&mut File::open(folder.join(prow::FINISHED)).ok()?);
-            if ended_before(window.0, origin.build_id.as_deref(), finished_at) {
+            if ended_before(window.since, origin.build_id.as_deref(), finished_at) {
                 return Ok(Read::OutsideWindow);
             }
             read_run(folder, request.kept_events, origin.build_id.is_none())?

@@ -23,13 +23,14 @@ const FETCHED_AT_ONCE: usize = 12;
 
 type Reading = fn(&mut Extractor, &str, &mut dyn std::io::Read);
 
-/// A finished run in a bucket.
+/// A run in a bucket.
 pub struct RemoteRun<'a> {
     gcs: &'a Gcs,
     parsers: &'a Parsers,
     bucket: String,
     folder: String,
-    finished: Body,
+    /// Its `finished.json`.
+    finished: Option<Body>,
     /// Taken once its first artifacts have arrived.
     seat: OnceCell<SemaphorePermit<'a>>,
 }
@@ -44,23 +45,21 @@ pub fn explain(fault: Fault, bucket: &str) -> anyhow::Error {
     }
 }
 
-enum Found {
-    Finished(String, Body),
-    Running,
-    Nothing,
-}
-
 /// The bucket and the folder of a run with its `finished.json`, or `None` if it has not finished.
 pub async fn find_finished(gcs: &Gcs, address: &RunAddress) -> Result<Option<(String, String, Body)>> {
+    let (bucket, folder, finished) = find(gcs, address).await?;
+    Ok(finished.map(|finished| (bucket, folder, finished)))
+}
+
+async fn find(gcs: &Gcs, address: &RunAddress) -> Result<(String, String, Option<Body>)> {
     let (Place::Bucket { bucket: named, .. } | Place::Unlisted { bucket: named }) = &address.place else {
         bail!("{address} is in no bucket")
     };
     let mut refusal = None;
     for bucket in gcs::candidates(named) {
         match look_in(gcs, bucket, address).await {
-            Ok(Found::Finished(folder, body)) => return Ok(Some((bucket.to_owned(), folder, body))),
-            Ok(Found::Running) => return Ok(None),
-            Ok(Found::Nothing) => {}
+            Ok(Some((folder, finished))) => return Ok((bucket.to_owned(), folder, finished)),
+            Ok(None) => {}
             Err(fault @ Fault::Closed(_)) => drop(refusal.get_or_insert(explain(fault, bucket))),
             Err(fault) => return Err(fault.into()),
         }
@@ -70,7 +69,8 @@ pub async fn find_finished(gcs: &Gcs, address: &RunAddress) -> Result<Option<(St
     }))
 }
 
-async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Found, Fault> {
+/// The run's folder and its `finished.json`, or `None` if the bucket lacks the run.
+async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Option<(String, Option<Body>)>, Fault> {
     let (job, id) = (address.job.as_deref().unwrap_or_default(), address.build_id.as_deref().unwrap_or_default());
     let job_folder = match &address.place {
         Place::Bucket { job_folder, .. } => job_folder.clone(),
@@ -89,28 +89,24 @@ async fn look_in(gcs: &Gcs, bucket: &str, address: &RunAddress) -> Result<Found,
     };
     let folder = format!("{job_folder}/{id}");
     if let Some(body) = gcs.download(bucket, &format!("{folder}/{}", prow::FINISHED)).await? {
-        return Ok(Found::Finished(folder, body));
+        return Ok(Some((folder, Some(body))));
     }
     let listing = gcs.list(bucket, &folder, Scope::default()).await?;
-    Ok(if listing.files.is_empty() && listing.folders.is_empty() { Found::Nothing } else { Found::Running })
+    Ok((!listing.files.is_empty() || !listing.folders.is_empty()).then_some((folder, None)))
 }
 
 impl<'a> RemoteRun<'a> {
-    pub async fn locate(gcs: &'a Gcs, parsers: &'a Parsers, address: &RunAddress) -> Result<Option<Self>> {
-        let found = find_finished(gcs, address).await?;
-        Ok(found.map(|(bucket, folder, finished)| Self {
-            gcs,
-            parsers,
-            bucket,
-            folder,
-            finished,
-            seat: OnceCell::new(),
-        }))
+    pub async fn locate(gcs: &'a Gcs, parsers: &'a Parsers, address: &RunAddress) -> Result<Self> {
+        let (bucket, folder, finished) = find(gcs, address).await?;
+        Ok(Self { gcs, parsers, bucket, folder, finished, seat: OnceCell::new() })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.finished.is_some()
     }
 
     pub fn finished_at(&mut self) -> Option<Time> {
-        let time = prow::finished_at(&mut self.finished);
-        self.finished.rewind().ok().and(time)
+        prow::finished_at(self.finished.as_mut()?)
     }
 
     /// The run's page, for a run whose `prowjob.json` gives none.
@@ -126,7 +122,6 @@ impl<'a> RemoteRun<'a> {
         if !extractor.must_start_over() {
             return Ok(extractor);
         }
-        self.finished.rewind()?;
         self.read_all(request, &paths, Extractor::read).await
     }
 
@@ -138,7 +133,10 @@ impl<'a> RemoteRun<'a> {
     ) -> Result<Extractor> {
         let layout = Layout::of_prow_run(paths.iter().map(String::as_str));
         let mut extractor = Extractor::new(layout, request.kept_events, false);
-        extractor.read(prow::FINISHED, &mut self.finished);
+        if let Some(finished) = &mut self.finished {
+            finished.rewind()?;
+            extractor.read(prow::FINISHED, finished);
+        }
         let mut unread: BTreeSet<String> = paths.iter().cloned().chain(self.unlisted_files(paths)).collect();
         let first = take_due(&mut unread, |fetch| match fetch {
             Fetch::With(kind) => request.with.contains(&kind),

@@ -76,6 +76,10 @@ impl Bucket {
         self.state.lock().unwrap().objects.insert(name.to_owned(), body.into());
     }
 
+    pub fn remove(&self, name: &str) {
+        self.state.lock().unwrap().objects.remove(name).expect(name);
+    }
+
     pub fn misbehave(&self, mischief: impl Fn(&str, usize) -> Option<Fault> + Send + 'static) {
         self.state.lock().unwrap().mischief = Box::new(mischief);
     }

@@ -121,3 +121,23 @@ fn what_the_flags_leave_out_is_not_said_to_be_absent() {
         assert_says(&shown, &["A workload was blocked in it.", "blocked shop/agent/scc"]);
     }
 }
+
+#[test]
+fn a_runs_gate_passes_only_what_is_known_not_to_be_blocked() {
+    let denylens = marks::ingested(&[("shop/agent", "e2e-aws", ".hB?")]);
+    let runs = denylens.sql("select run_id from runs");
+    let statuses: Vec<_> = runs.iter().map(|run| denylens.run(&["explain", run, "--gate"]).status).collect();
+    assert_eq!(statuses, [0, 0, 1, 4]);
+    denylens.ok(&["explain", &runs[2]]);
+    assert_says(&denylens.refusal(&["explain", "shop", "--gate"]), &["is for a run"]);
+}
+
+#[test]
+fn a_run_that_has_not_finished_is_read_only_if_asked_and_never_stored() {
+    let (bucket, path) = (Bucket::start(), format!("origin-ci-test/logs/{OLM_JOB}/{OLM_BAD}"));
+    bucket.remove(&format!("{path}/finished.json"));
+    let (denylens, url) = (bucket.client(), format!("gs://{path}"));
+    assert_says(&denylens.refusal(&["explain", &url]), &["has not finished"]);
+    assert_eq!(cells(&denylens.rows(&["explain", &url, "--unfinished"]), "outcome result"), ["blocked null"]);
+    assert!(!denylens.path("denylens-store").exists());
+}

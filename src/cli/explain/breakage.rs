@@ -17,8 +17,11 @@ pub fn print_rows(found: &Explanations, mut output: Output) -> Result<()> {
 
 /// What was meant to be refused, or healed outside pod security, needs only a line or two.
 pub fn is_aside(row: &Explained) -> bool {
-    let is_pod_security = Mechanism::POD_SECURITY.iter().any(|mechanism| row.mechanism == *mechanism);
-    row.outcome == Outcome::Expected || row.outcome == Outcome::Healed && !is_pod_security
+    row.outcome == Outcome::Expected || row.outcome == Outcome::Healed && !is_pod_security(row)
+}
+
+pub fn is_pod_security(row: &Explained) -> bool {
+    Mechanism::POD_SECURITY.iter().any(|mechanism| row.mechanism == *mechanism)
 }
 
 /// How the runs of one signature ended. The first row is the one that is described.

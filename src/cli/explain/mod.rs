@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow, bail};
 pub use breakage::{needs, workload_name};
 
 use super::args::{Common, Network, Reading};
+use super::exit::Exit;
 use super::output::Output;
 use crate::model::names::nearest;
 use crate::query::{Selection, Session, Settings};
@@ -33,6 +34,12 @@ pub struct Args {
     /// A run's id or URL, a local dump, a payload, a finding's id, or a namespace with or without a workload
     #[arg(value_name = "RUN|PAYLOAD|ID|NAMESPACE[/WORKLOAD]")]
     target: String,
+    /// Read a run that has not finished, as far as its artifacts are uploaded
+    #[arg(long)]
+    unfinished: bool,
+    /// For a run: exit 1 if pod security blocked a workload in it, and 4 if that cannot be ruled out
+    #[arg(long)]
+    gate: bool,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -51,20 +58,27 @@ enum Stored {
     },
 }
 
-pub async fn run(args: Args, common: &Common) -> Result<()> {
+pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let (target, store, output) = (args.target.as_str(), common.store()?, Output::open(common)?);
     let (source, settings, selection) = (locate::parse(target), args.reading.settings()?, args.reading.selection()?);
     let needs_store = source.is_err() && !target.contains("://");
     let has_store = needs_store || store.snapshot_or_empty().await?.version > 0;
     let session = if has_store { Some(Session::open(&store, &settings).await?) } else { None };
+    let exit = |gate| Exit::of_gate(gate, args.gate);
     if let Some(session) = &session {
         match identify(session, target, source.as_ref().ok(), &selection).await? {
-            Stored::Run(run) => return run::show(session, &run, &selection, Some(session), output).await,
-            Stored::Payload => return payload::show(session, target, &selection, output).await,
-            Stored::Finding(found) => {
-                return finding::show(session, &super::finding::noting_if_past(*found), &selection, output).await;
+            Stored::Run(run) => return run::show(session, &run, &selection, Some(session), output).await.map(exit),
+            Stored::Payload | Stored::Finding(_) | Stored::Namespace if args.gate => {
+                bail!("--gate here is for a run; `denylens regressions --gate` judges a payload")
             }
-            Stored::Namespace => return namespace::show(&session.view(&selection).await?, target, output).await,
+            Stored::Payload => return payload::show(session, target, &selection, output).await.map(|()| Exit::Done),
+            Stored::Finding(found) => {
+                let finding = super::finding::noting_if_past(*found);
+                return finding::show(session, &finding, &selection, output).await.map(|()| Exit::Done);
+            }
+            Stored::Namespace => {
+                return namespace::show(&session.view(&selection).await?, target, output).await.map(|()| Exit::Done);
+            }
             Stored::Nothing { similar } if needs_store && !target.starts_with(['.', '/']) => {
                 return Err(not_found(target, &similar));
             }
@@ -73,10 +87,10 @@ pub async fn run(args: Args, common: &Common) -> Result<()> {
     }
     source?;
     let scratch = Store::in_memory()?;
-    let run_id = super::ingest::fetch_one(&scratch, target, &args.network).await?;
+    let run_id = super::ingest::fetch_one(&scratch, target, &args.network, args.unfinished).await?;
     let own_session = Session::open(&scratch, &Settings { engine: None, ..settings }).await?;
     let Some(run) = StoredRun::find(&own_session, &run_id).await? else { bail!("{target} gave no run") };
-    run::show(&own_session, &run, &selection, session.as_ref(), output).await
+    run::show(&own_session, &run, &selection, session.as_ref(), output).await.map(exit)
 }
 
 async fn identify(session: &Session, target: &str, source: Option<&Source>, selection: &Selection) -> Result<Stored> {

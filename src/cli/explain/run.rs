@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
-use super::breakage::{describe, heading, is_aside, print_rows};
-use crate::cli::output::Output;
+use super::breakage::{describe, heading, is_aside, is_pod_security, print_rows};
+use crate::cli::output::{Output, ignoring_closed_pipe};
 use crate::cli::paragraphs::{Paragraphs, Tone};
 use crate::cli::terminal::tell;
 use crate::model::Outcome;
 use crate::query::{Selection, Session};
 use crate::report::wording::{count, minute};
-use crate::review::StoredRun;
-use crate::review::explain::{self, Baseline};
+use crate::review::explain::{self, Baseline, Explained, Explanations};
+use crate::review::{Gate, StoredRun};
 
 /// What happens in fewer than one periodic run of so many does not clear a pull request.
 const RARE_ONE_IN: i64 = 10;
@@ -22,13 +22,29 @@ pub async fn show(
     selection: &Selection,
     past: Option<&Session>,
     output: Output,
-) -> Result<()> {
+) -> Result<Gate> {
     let found = explain::of_run(session, run, selection, past).await?;
+    ignoring_closed_pipe(print(run, &found, selection, output))?;
+    Ok(gate(run, &found.rows))
+}
+
+fn gate(run: &StoredRun, rows: &[Explained]) -> Gate {
+    let has = |outcome| rows.iter().any(|row| row.outcome == outcome && is_pod_security(row));
+    if has(Outcome::Blocked) {
+        Gate::Regression
+    } else if has(Outcome::Unknown) || !run.observed {
+        Gate::InsufficientData
+    } else {
+        Gate::Pass
+    }
+}
+
+fn print(run: &StoredRun, found: &Explanations, selection: &Selection, output: Output) -> Result<()> {
     if !output.is_for_people() {
         if !run.observed {
             tell(&format!("warning: run {} is not observed, so it may have denials that are not shown", run.run_id));
         }
-        return print_rows(&found, output);
+        return print_rows(found, output);
     }
     let mut text = Paragraphs::new(&output);
     text.heading(Tone::Plain, "Run", &format!("{} {}", run.run_id, run.job.as_deref().unwrap_or_default()));
