@@ -1,11 +1,8 @@
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use anyhow::Result;
 
-use super::terminal::tell;
-use crate::query::cluster::{self, DEFAULT_PORT, Executor};
-
-/// Run a Ballista scheduler or executor, for --engine
+/// Run a Ballista scheduler or executor, for --engine. It needs a build with `--features cluster`
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,7 +22,7 @@ enum Process {
     #[command(after_help = "Examples:\n  denylens cluster scheduler --bind 10.0.0.5 --port 50050")]
     Scheduler {
         /// The port to listen on
-        #[arg(long, default_value_t = DEFAULT_PORT)]
+        #[arg(long, default_value_t = crate::query::DEFAULT_SCHEDULER_PORT)]
         port: u16,
         /// The address to listen on
         #[arg(long, default_value = "127.0.0.1")]
@@ -60,10 +57,19 @@ fn parse_scheduler(text: &str) -> Result<(String, u16), String> {
     parts.ok_or_else(|| "write HOST:PORT".to_owned())
 }
 
+#[cfg(not(feature = "cluster"))]
+pub async fn run(_: Args) -> Result<()> {
+    anyhow::bail!("this build has no cluster; install denylens with `--features cluster`")
+}
+
+#[cfg(feature = "cluster")]
 pub async fn run(args: Args) -> Result<()> {
+    use super::terminal::tell;
+    use crate::query::cluster::{self, Executor};
+
     match args.process {
         Process::Scheduler { port, bind } => {
-            let address = SocketAddr::new(bind, port);
+            let address = std::net::SocketAddr::new(bind, port);
             tell(&format!("Starting a scheduler at df://{address}."));
             cluster::run_scheduler(address).await
         }

@@ -3,7 +3,6 @@
 mod args;
 mod bug;
 mod check;
-#[cfg(feature = "cluster")]
 mod cluster;
 mod diff;
 mod exit;
@@ -59,7 +58,7 @@ Examples:
 
 Exit status:
   0  done; damaged artifacts are data, with a warning
-  1  --gate found a regression, or `check` found a refusal
+  1  --gate found a regression or a block, or `check` a refusal
   2  failed
   3  some runs could not be fetched, and the rest are stored
   4  --gate had too little data to judge";
@@ -81,15 +80,7 @@ enum Command {
     Sql(sql::Args),
     Query(query::Args),
     Store(store::Args),
-    #[cfg(feature = "cluster")]
     Cluster(cluster::Args),
-    /// Run a Ballista scheduler or executor (not in this build)
-    #[cfg(not(feature = "cluster"))]
-    #[command(after_help = "Examples:\n  cargo install --locked --path . --features cluster")]
-    Cluster {
-        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
-        words: Vec<String>,
-    },
     Completions(manual::Completions),
     Manual(manual::Manual),
 }
@@ -139,12 +130,7 @@ async fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Sql(args) => sql::run(args, &common).await?,
         Command::Query(args) => query::run(args, &common).await?,
         Command::Store(args) => store::run(args, &common).await?,
-        #[cfg(feature = "cluster")]
         Command::Cluster(args) => cluster::run(args).await?,
-        #[cfg(not(feature = "cluster"))]
-        Command::Cluster { .. } => {
-            anyhow::bail!("this build has no cluster; install denylens with `--features cluster`")
-        }
         Command::Completions(args) => manual::completions(&args, Cli::command(), &common)?,
         Command::Manual(args) => manual::manual(&args, Cli::command(), &common)?,
     }

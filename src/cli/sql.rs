@@ -14,9 +14,9 @@ use crate::query;
 Examples:
   denylens sql \"select signature, job from run_breakages where outcome = 'blocked'\"
   denylens sql --file question.sql --since 7d --output answer.parquet
-  denylens sql '\\d'              list the tables and views
-  denylens sql '\\d breakages'    describe one
-  denylens sql                   a shell, on a terminal")]
+  denylens sql '\\d'              # list the tables and views
+  denylens sql '\\d breakages'    # describe one
+  denylens sql                   # a shell, on a terminal")]
 pub struct Args {
     /// The SQL. Without it and --file, it is read from standard input
     query: Option<String>,

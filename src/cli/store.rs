@@ -27,7 +27,7 @@ pub struct Args {
 enum Command {
     /// Merge small files, give older ones today's columns, and remove those that nothing uses
     #[command(
-        after_help = "Examples:\n  denylens store compact\n  denylens store compact --retention 0s    only while nothing else reads the store"
+        after_help = "Examples:\n  denylens store compact\n  denylens store compact --retention 0s    # only while nothing else reads the store"
     )]
     Compact {
         /// How long a replaced file stays, for the queries that may still read it [default: 24h]

@@ -21,3 +21,6 @@ pub use script::{ends_statement, statements};
 pub use selection::Selection;
 pub use session::{Session, Settings};
 pub use view::{Params, View, text_param};
+
+/// Ballista's own default.
+pub const DEFAULT_SCHEDULER_PORT: u16 = 50050;

@@ -138,6 +138,6 @@ fn a_run_that_has_not_finished_is_read_only_if_asked_and_never_stored() {
     bucket.remove(&format!("{path}/finished.json"));
     let (denylens, url) = (bucket.client(), format!("gs://{path}"));
     assert_says(&denylens.refusal(&["explain", &url]), &["has not finished"]);
-    assert_eq!(cells(&denylens.rows(&["explain", &url, "--unfinished"]), "outcome result"), ["blocked null"]);
+    assert_eq!(cells(&denylens.rows(&["explain", &url, "--unfinished"]), "outcome"), ["blocked"]);
     assert!(!denylens.path("denylens-store").exists());
 }

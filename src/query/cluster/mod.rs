@@ -18,7 +18,7 @@ use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionContext;
 use object_store::ObjectStore;
 use url::Url;
-pub use watch::{DEFAULT_PORT, Watch};
+pub use watch::Watch;
 
 /// Ballista's defaults take three minutes to notice a dead executor, or that there is none.
 const HEARTBEAT_SECONDS: u64 = 3;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::{Error, Result, anyhow, bail};
 use url::Url;
 
-pub const DEFAULT_PORT: u16 = 50050;
+use crate::query::DEFAULT_SCHEDULER_PORT;
+
 /// How long the scheduler may take to answer at first, and then while it works.
 const FIRST_ANSWER: Duration = Duration::from_secs(5);
 const LATER_ANSWER: Duration = Duration::from_secs(20);
@@ -24,7 +25,8 @@ impl Watch {
     pub async fn start(engine: &str, deadline: Duration) -> Result<Self> {
         let url = Url::parse(engine).ok().filter(|url| url.scheme() == "df" && url.has_host());
         let Some(url) = url else { bail!("--engine must be df://HOST:PORT, not {engine}") };
-        let address = format!("http://{}:{}/", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_PORT));
+        let address =
+            format!("http://{}:{}/", url.host_str().unwrap_or_default(), url.port().unwrap_or(DEFAULT_SCHEDULER_PORT));
         // Any answer in HTTP/2 shows that a gRPC server is there and not just an open port.
         let client = reqwest::Client::builder().http2_prior_knowledge().no_proxy().build()?;
         let watch = Self { engine: engine.to_owned(), address, client, deadline };
