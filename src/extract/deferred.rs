@@ -4,7 +4,7 @@
 //! the artifacts come in any order and in one pass, and a temporary file keeps memory flat.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write, WriterPanicked};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::num::NonZero;
 
 use serde::{Deserialize, Serialize};
@@ -44,28 +44,33 @@ pub enum Content {
 }
 
 pub struct Deferred {
-    file: BufWriter<TemporaryFile>,
+    /// The older records, and the newer.
+    spilled: TemporaryFile,
+    held: Vec<u8>,
     records: u64,
     failure: Option<Damage>,
 }
 
 impl Deferred {
     pub fn new() -> Self {
-        // The buffer is the part in memory. It takes only the pages that are written, and is never moved.
-        let file = BufWriter::with_capacity(IN_MEMORY_BYTES, TemporaryFile::new(0));
-        Self { file, records: 0, failure: None }
+        // The buffer takes only the pages that are written, and is seldom moved.
+        Self {
+            spilled: TemporaryFile::new(0),
+            held: Vec::with_capacity(IN_MEMORY_BYTES + BUFFER_BYTES),
+            records: 0,
+            failure: None,
+        }
     }
 
     /// A failure to write is reported by [`Self::read_back`], since it matters only if the records are needed.
     pub fn add(&mut self, record: &DeferredRecord, json: &[u8]) {
-        if self.failure.is_none() {
-            let written = rmp_serde::encode::write(&mut self.file, record).map_err(|error| match error {
-                rmp_serde::encode::Error::InvalidValueWrite(cause) => io::Error::from(cause).into(),
-                other => Damage::temporary_folder(other),
-            });
-            self.failure = written.and_then(|()| Ok(self.file.write_all(json)?)).err();
-            self.records += 1;
+        if self.held.len() + json.len() > IN_MEMORY_BYTES {
+            self.failure = self.failure.take().or_else(|| self.spilled.write_all(&self.held).err().map(Damage::from));
+            self.held.clear();
         }
+        rmp_serde::encode::write(&mut self.held, record).expect("a vector takes any record");
+        self.held.extend_from_slice(json);
+        self.records += 1;
     }
 
     /// Gives `each` the records that are wanted, with their JSON, in the order in which they were added.
@@ -77,9 +82,7 @@ impl Deferred {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let (spilled, held) = self.file.into_parts();
-        let held = held.unwrap_or_else(WriterPanicked::into_inner);
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, spilled.into_reader()?).chain(&held[..]);
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, self.spilled.into_reader()?).chain(&self.held[..]);
         let mut json = Vec::new();
         for _ in 0..self.records {
             let record: DeferredRecord = rmp_serde::from_read(&mut file).map_err(Damage::temporary_folder)?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind, packed};
+use aho_corasick::{AhoCorasick, Input, MatchKind, packed};
 
 use super::phrase::squeezed;
 use crate::admission::psa::wordings;
@@ -163,25 +163,65 @@ pub struct Hit {
     pub span: Range<usize>,
 }
 
-/// Finds the phrases in any letter case and with whitespace anywhere, even inside a word.
-pub fn find(text: &str) -> Vec<Hit> {
-    static SEARCHER: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
-        let reasons = wordings().map(|wording| (wording.reason, Anchor::Check));
-        let mut phrases: Vec<_> = PHRASES.iter().copied().chain(reasons).collect();
-        phrases.dedup();
-        let anchors = phrases.iter().map(|(_, anchor)| *anchor).collect();
-        (searcher(phrases.iter().map(|(phrase, _)| squeezed(phrase))), anchors)
-    });
-    let (searcher, anchors) = &*SEARCHER;
-    let mut places = Places { text: text.as_bytes(), at: 0, visible: 0 };
-    let to_hit = |found: aho_corasick::Match| Hit {
-        anchor: anchors[found.pattern()],
-        span: places.of(found.start())..places.of(found.end() - 1) + 1,
-    };
-    searcher.find_iter(&squeezed(text)).map(to_hit).collect()
+/// A search for some of the phrases, in squeezed text.
+struct Phrases {
+    searcher: AhoCorasick,
+    anchors: Vec<Anchor>,
 }
 
-/// Maps rising offsets in the squeezed text back to the text.
+impl Phrases {
+    fn of(is_wanted: fn(Anchor) -> bool) -> Self {
+        let reasons = wordings().map(|wording| (wording.reason, Anchor::Check));
+        let mut phrases: Vec<_> =
+            PHRASES.iter().copied().chain(reasons).filter(|(_, anchor)| is_wanted(*anchor)).collect();
+        phrases.dedup();
+        let anchors = phrases.iter().map(|(_, anchor)| *anchor).collect();
+        Self { searcher: searcher(phrases.iter().map(|(phrase, _)| squeezed(phrase))), anchors }
+    }
+
+    /// The first that starts at or after `from`, which must not fall from call to call.
+    fn first(&self, squeezed: &[u8], from: usize, places: &mut Places) -> Option<Hit> {
+        let found = self.searcher.find(Input::new(squeezed).range(places.offset_of(from)..))?;
+        Some(Hit {
+            anchor: self.anchors[found.pattern()],
+            span: places.of(found.start())..places.of(found.end() - 1) + 1,
+        })
+    }
+}
+
+/// Finds the phrases of a text, from its start to its end, in any letter case and with whitespace even inside a word.
+///
+/// Within a message only the few headlines are looked for, which is several times as fast.
+pub struct Anchors<'a> {
+    squeezed: Vec<u8>,
+    places: Places<'a>,
+    headline_places: Places<'a>,
+    /// The last answer about headlines.
+    headline: Option<Option<Hit>>,
+}
+
+impl<'a> Anchors<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let places = || Places { text: text.as_bytes(), at: 0, visible: 0 };
+        Self { squeezed: squeezed(text), places: places(), headline_places: places(), headline: None }
+    }
+
+    pub fn first_from(&mut self, from: usize) -> Option<Hit> {
+        static ALL: LazyLock<Phrases> = LazyLock::new(|| Phrases::of(|_| true));
+        ALL.first(&self.squeezed, from, &mut self.places)
+    }
+
+    /// Where the next new message starts.
+    pub fn headline_from(&mut self, from: usize) -> Option<usize> {
+        static HEADLINES: LazyLock<Phrases> = LazyLock::new(|| Phrases::of(Anchor::is_headline));
+        self.headline.take_if(|last| last.as_ref().is_some_and(|hit| hit.span.start < from));
+        let headline =
+            self.headline.get_or_insert_with(|| HEADLINES.first(&self.squeezed, from, &mut self.headline_places));
+        headline.as_ref().map(|hit| hit.span.start)
+    }
+}
+
+/// Maps rising places between the text and its squeezed form.
 struct Places<'a> {
     text: &'a [u8],
     at: usize,
@@ -190,17 +230,24 @@ struct Places<'a> {
 }
 
 impl Places<'_> {
+    /// From the squeezed text to the text.
     fn of(&mut self, offset: usize) -> usize {
         while self.visible < offset {
-            let stride = &self.text[self.at..self.at + offset - self.visible];
-            // A sum in a byte is vectorised far better than one in a word.
-            let visible = |chunk: &[u8]| usize::from(chunk.iter().map(|byte| u8::from(*byte > b' ')).sum::<u8>());
-            self.visible += stride.chunks(u8::MAX.into()).map(visible).sum::<usize>();
-            self.at += stride.len();
+            self.offset_of(self.at + offset - self.visible);
         }
         while self.text[self.at] <= b' ' {
             self.at += 1;
         }
         self.at
+    }
+
+    /// The other way. A place that has been passed stands for the present one.
+    fn offset_of(&mut self, place: usize) -> usize {
+        let stride = self.text.get(self.at..place).unwrap_or_default();
+        // A sum in a byte is vectorised far better than one in a word.
+        let visible = |chunk: &[u8]| usize::from(chunk.iter().map(|byte| u8::from(*byte > b' ')).sum::<u8>());
+        self.visible += stride.chunks(u8::MAX.into()).map(visible).sum::<usize>();
+        self.at += stride.len();
+        self.visible
     }
 }

@@ -27,7 +27,7 @@ mod wrapper;
 use std::ops::Range;
 
 pub use anchor::may_hold_denial;
-use anchor::{Anchor, Hit};
+use anchor::{Anchor, Anchors, Hit};
 use clean::Cleaned;
 pub use event::event_fact;
 use site::{Parsed, Site};
@@ -95,22 +95,15 @@ impl Preamble {
 
 pub fn scan(text: &str) -> Scan<'_> {
     let cleaned = Cleaned::new(text);
-    let hits = anchor::find(&cleaned.text);
+    let (mut anchors, mut searched) = (Anchors::of(&cleaned.text), 0);
     let (mut found, mut floor, mut preamble) = (Vec::new(), 0, Preamble::default());
-    let mut next_headline = 0;
-    for (index, hit) in hits.iter().enumerate() {
-        if hit.span.start < floor {
-            continue;
-        }
+    while let Some(hit) = &anchors.first_from(searched.max(floor)) {
+        searched = hit.span.end;
         // A cut-off message must not run on into the next one. Free text may quote one, so it is not held back.
-        while hits.get(next_headline).is_some_and(|next| next_headline <= index || !next.anchor.is_headline()) {
-            next_headline += 1;
-        }
-        let next = hits.get(next_headline).filter(|_| !hit.anchor.has_free_text());
+        let next = if hit.anchor.has_free_text() { None } else { anchors.headline_from(searched) };
         let enveloped =
             preamble.envelope.clone().filter(|envelope| adjoins(&cleaned.text, envelope.end, hit.span.start));
-        let limit = next.map_or(cleaned.text.len(), |next| next.span.start);
-        let limit = limit.min(cleaned.enclosing_quote(hit.span.end, enveloped.is_some()));
+        let limit = next.unwrap_or(cleaned.text.len()).min(cleaned.enclosing_quote(hit.span.end, enveloped.is_some()));
         let site = Site { text: &cleaned.text[..limit], floor, anchor: hit.span.clone() };
         let Some((mut refusal, mut span)) = read(hit, &site, enveloped.is_some(), &mut preamble) else { continue };
         if let Some(envelope) = enveloped.filter(|envelope| envelope.start >= floor) {

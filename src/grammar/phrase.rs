@@ -28,6 +28,11 @@ pub fn squeezed(text: &str) -> Vec<u8> {
 /// Matches `words`, which are ASCII, whatever the spacing and case.
 pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, ()> + Copy {
     move |input| {
+        // Most tries fail at the first letter.
+        let first = |text: &str| text.bytes().find(|byte| *byte > b' ').map(|byte| byte.to_ascii_lowercase());
+        if first(input) != first(words) {
+            return no_match(input);
+        }
         // Nearly all text is as its program wrote it.
         if let Some(rest) = input.strip_prefix(' ').unwrap_or(input).strip_prefix(words.trim_ascii()) {
             return Ok((rest, ()));

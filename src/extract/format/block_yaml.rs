@@ -31,17 +31,19 @@ struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     fn map(&mut self, indent: usize, depth: usize) -> Option<()> {
-        let (first_key, mut greatest_key) = (self.keys.len(), "");
+        let (first_key, mut greatest_key) = (self.keys.len(), None);
         self.json.push(b'{');
         while let Some(line) = self.lines.current().filter(|line| line.indent >= indent) {
             let (key, value) = yaml_scalar::split_key(line.text).filter(|_| line.indent == indent)?;
             let earlier = &self.keys[first_key..];
-            if earlier.len() == MAX_KEYS || depth > MAX_NESTING / 2 || key <= greatest_key && earlier.contains(&key) {
+            // Keys are sorted as a rule, and differ early, so a plain loop spares both the search and a call.
+            let is_greatest = greatest_key.is_none_or(|greatest: &str| key.bytes().gt(greatest.bytes()));
+            if earlier.len() == MAX_KEYS || depth > MAX_NESTING / 2 || !is_greatest && earlier.contains(&key) {
                 return None;
             }
             self.start_member(earlier.is_empty(), depth);
             self.keys.push(key);
-            greatest_key = greatest_key.max(key);
+            greatest_key = if is_greatest { Some(key) } else { greatest_key };
             yaml_scalar::write_text(key, &mut self.json);
             self.json.extend(b": ");
             match value {

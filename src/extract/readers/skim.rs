@@ -157,7 +157,8 @@ fn string_after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
 
 /// The string that follows an opening quote, if it is not empty and has no escapes.
 fn string_at(rest: &[u8]) -> Option<&[u8]> {
-    let end = memchr::memchr2(b'"', b'\\', rest).filter(|end| rest[*end] == b'"' && *end > 0)?;
+    // These are short, and a plain loop beats a call of the vectorised search.
+    let end = rest.iter().position(|byte| matches!(byte, b'"' | b'\\')).filter(|end| rest[*end] == b'"' && *end > 0)?;
     Some(&rest[..end])
 }
 

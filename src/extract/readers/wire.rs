@@ -35,7 +35,10 @@ pub struct Stamp(pub Option<Time>);
 
 impl<'de> Deserialize<'de> for Stamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let time = Option::<String>::deserialize(deserializer)?.and_then(|text| text.parse::<Time>().ok());
+        // The strict parser is several times as fast as the lenient one.
+        let strictly = |text: &str| chrono::DateTime::parse_from_rfc3339(text).map(|time| time.to_utc());
+        let time = Option::<String>::deserialize(deserializer)?
+            .and_then(|text| strictly(&text).or_else(|_| text.parse()).ok());
         Ok(Self(time.filter(|time| time.timestamp() > 0)))
     }
 }
