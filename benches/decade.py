@@ -6,7 +6,7 @@ or a ranking can want of them.
 
 import json
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -45,5 +45,7 @@ def moved_back(store: Path, segment: dict[str, Any], years: int) -> dict[str, An
         duckdb.execute(f"copy ({rows}) to '{store / path}' (compression zstd, row_group_size 16384)")
         body = (store / path).read_bytes()
         files[table] = file | {"path": path, "bytes": len(body), "checksum": xxhash.xxh3_64_hexdigest(body)}
+    started = (datetime.fromisoformat(time) - years * YEAR for time in files["runs"]["started"])
+    files["runs"]["started"] = [time.isoformat() for time in started]
     keys = {end: f"{int(segment[end]) - ids:019}" for end in ("first_key", "last_key")}
     return segment | keys | {"id": own_id, "files": files}

@@ -11,6 +11,9 @@ use crate::model::record::{Column, Record, Type};
 pub use crate::model::rows::TABLES;
 pub use crate::model::table::{Table, TableGroup};
 
+/// The column that `--since` and `--until` test. The log has each file's range of it.
+pub const STARTED_AT: &str = "started_at";
+
 impl TableGroup {
     pub fn tables(self) -> impl Iterator<Item = &'static Table> + Send {
         TABLES.iter().filter(move |table| table.group == self)

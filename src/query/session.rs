@@ -24,7 +24,8 @@ use serde::de::DeserializeOwned;
 use super::errors;
 use super::owners::Owners;
 use super::scan::stored_table;
-use crate::schema::{Table, from_batches};
+use super::selection::Selection;
+use crate::schema::{Table, TableGroup, from_batches};
 use crate::store::{DataFile, Snapshot, Store};
 
 #[derive(Debug, Clone, Default)]
@@ -109,6 +110,18 @@ impl Session {
     /// A table as it is stored, within a range of run ids if it has them.
     pub(super) fn scan(&self, table: &Table, run_ids: Option<(&str, &str)>) -> Result<DataFrame> {
         stored_table(self.context.state(), &self.store, &self.snapshot, table, run_ids)
+    }
+
+    /// The table of runs, without the files that the log shows to have none of the selected ones.
+    pub(super) fn runs_near(&self, selection: &Selection) -> Result<DataFrame> {
+        let Selection { since, until, least_run_id, .. } = selection;
+        if since.or(*until).is_none() && least_run_id.is_empty() {
+            return self.scan(TableGroup::Runs.lead(), None);
+        }
+        let segments = || self.snapshot.segments.iter().filter(|segment| segment.may_have_started(*since, *until));
+        let first = segments().map(|segment| segment.first_key.as_str()).min().unwrap_or_default();
+        let last = segments().map(|segment| segment.last_key.as_str()).max().unwrap_or_default();
+        self.scan(TableGroup::Runs.lead(), Some((first.max(least_run_id), last)))
     }
 
     /// Runs a plan, and gives `each` its batches as they come. A result without rows is one empty batch.

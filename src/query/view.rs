@@ -83,9 +83,7 @@ impl Session {
     pub async fn view(&self, selection: &Selection) -> Result<View> {
         let run_filter = all_of([selection.run_filter(), self.sample_filter(&selection.sampled_runs).await?]);
         let run_ids = match &run_filter {
-            Some(filter) if selection.is_window() => {
-                Some(self.id_range(filter.clone(), &selection.least_run_id).await?)
-            }
+            Some(filter) if selection.is_window() => Some(self.id_range(filter.clone(), selection).await?),
             _ => None,
         };
         let (tables, context) =
@@ -108,20 +106,33 @@ impl Session {
         if !selection.job_types.is_empty() || !selection.runs.is_empty() {
             return Ok(Vec::new());
         }
-        let is_selected = when(selection.run_filter().unwrap_or(lit(true)), lit(1_i64)).otherwise(lit(0_i64))?;
-        let by_type = self.all_runs()?.aggregate(vec![ident("job_type")], vec![sum(is_selected).alias("selected")])?;
-        let (merged, mut unmerged): (Vec<(Word<JobType>, i64)>, Vec<_>) = self
-            .collect(by_type)
-            .await?
-            .into_iter()
-            .partition(|(job_type, _)| JobType::MERGED.iter().any(|merged| job_type == merged));
-        if merged.is_empty() || unmerged.is_empty() {
+        let (has_merged, mut unmerged) = self.count_job_types(self.runs_near(selection)?, selection).await?;
+        if selection.since.or(selection.until).is_none() {
+            // That was every run. Where all are of one sort, a filter would only cost time.
+            if !has_merged || unmerged.is_empty() {
+                return Ok(Vec::new());
+            }
+        } else if !has_merged && !self.count_job_types(self.all_runs()?, selection).await?.0 {
             return Ok(Vec::new());
         }
         selection.job_types = JobType::MERGED.into();
         unmerged.retain(|(_, selected)| *selected > 0);
         unmerged.sort();
         Ok(unmerged)
+    }
+
+    /// Whether any of `runs` is of merged code and, for each other type among them, how many are selected.
+    async fn count_job_types(
+        &self,
+        runs: DataFrame,
+        selection: &Selection,
+    ) -> Result<(bool, Vec<(Word<JobType>, i64)>)> {
+        let is_selected = when(selection.run_filter().unwrap_or(lit(true)), lit(1_i64)).otherwise(lit(0_i64))?;
+        let by_type = runs.aggregate(vec![ident("job_type")], vec![sum(is_selected).alias("selected")])?;
+        let counts: Vec<(Word<JobType>, i64)> = self.collect(by_type).await?;
+        let (merged, unmerged): (Vec<_>, _) =
+            counts.into_iter().partition(|(job_type, _)| JobType::MERGED.iter().any(|merged| job_type == merged));
+        Ok((!merged.is_empty(), unmerged))
     }
 
     fn all_runs(&self) -> Result<DataFrame> {
@@ -137,11 +148,9 @@ impl Session {
     }
 
     /// The least and the greatest selected run id. Files are sorted by it, so the rest need not be opened.
-    async fn id_range(&self, filter: Expr, least: &str) -> Result<(String, String)> {
+    async fn id_range(&self, filter: Expr, selection: &Selection) -> Result<(String, String)> {
         let ends = vec![min(ident("run_id")).alias("first"), max(ident("run_id")).alias("last")];
-        let greatest = char::MAX.to_string();
-        let runs = self.scan(TableGroup::Runs.lead(), (!least.is_empty()).then_some((least, &*greatest)))?;
-        let frame = runs.filter(filter)?.aggregate(Vec::new(), ends)?;
+        let frame = self.runs_near(selection)?.filter(filter)?.aggregate(Vec::new(), ends)?;
         let ends: Vec<(Option<String>, Option<String>)> = self.collect(frame).await?;
         Ok(ends.into_iter().next().and_then(|(first, last)| first.zip(last)).unwrap_or_default())
     }

@@ -40,6 +40,9 @@ pub struct DataFile {
     /// Columns are only ever added, so their number says how old a file's schema is. Format 1 did not record it.
     #[serde(default)]
     pub(super) columns: usize,
+    /// Of a file of `runs`: when the first and the last of them started. Format 1 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) started: Option<(Time, Time)>,
     #[serde(flatten)]
     pub(super) newer_fields: NewerFields,
 }
@@ -84,6 +87,13 @@ impl Segment {
 
     pub fn overlaps(&self, first: &str, last: &str) -> bool {
         self.first_key.as_str() <= last && first <= self.last_key.as_str()
+    }
+
+    /// Whether a run of it may have started from `since` on and before `until`.
+    pub fn may_have_started(&self, since: Option<Time>, until: Option<Time>) -> bool {
+        self.file(TableGroup::Runs.lead()).is_some_and(|file| {
+            file.started.is_none_or(|(first, last)| Some(last) >= since && until.is_none_or(|until| first < until))
+        })
     }
 
     pub(super) fn may_hold_any(&self, keys: &Keys) -> bool {

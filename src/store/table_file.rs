@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use arrow::array::{ArrayRef, AsArray, BooleanArray, ListArray, RecordBatch, new_empty_array, new_null_array};
 use arrow::buffer::OffsetBuffer;
-use arrow::compute::{cast, filter_record_batch};
-use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef};
+use arrow::compute::{cast, filter_record_batch, max, min};
+use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef, TimestampMicrosecondType};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
@@ -14,7 +14,8 @@ use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::segment::Keys;
-use crate::schema::Table;
+use crate::model::Time;
+use crate::schema::{STARTED_AT, Table};
 
 /// Run ids sort by time, so with row groups this small a time window reads little outside itself.
 const ROW_GROUP_ROWS: usize = 16_384;
@@ -22,11 +23,12 @@ const READ_BATCH_ROWS: usize = 1024;
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
-/// A file's bytes, with its count of rows and its first and last key.
+/// A file's bytes, with its count of rows, its first and last key, and its range of [`STARTED_AT`] if it has that.
 pub struct Encoded {
     pub body: Bytes,
     pub rows: u64,
     pub key_range: Option<(String, String)>,
+    pub started: Option<(Time, Time)>,
 }
 
 pub fn encode(schema: SchemaRef, sorted: Batches) -> Result<Encoded> {
@@ -36,15 +38,22 @@ pub fn encode(schema: SchemaRef, sorted: Batches) -> Result<Encoded> {
         .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
     let mut writer = ArrowWriter::try_new(Vec::new(), schema, Some(properties.build()))?;
     let (mut rows, mut first_key, mut last_key) = (0, None, None);
+    let mut starts = Vec::new();
     for batch in sorted {
         let batch = batch?;
         let Some(last_row) = batch.num_rows().checked_sub(1) else { continue };
         first_key.get_or_insert_with(|| key_at(&batch, 0).to_owned());
         last_key = Some(key_at(&batch, last_row).to_owned());
         rows += batch.num_rows() as u64;
+        if let Some(times) =
+            batch.column_by_name(STARTED_AT).and_then(|it| it.as_primitive_opt::<TimestampMicrosecondType>())
+        {
+            starts.extend([min(times), max(times)].into_iter().flatten().filter_map(Time::from_timestamp_micros));
+        }
         writer.write(&batch)?;
     }
-    Ok(Encoded { body: writer.into_inner()?.into(), rows, key_range: first_key.zip(last_key) })
+    let started = starts.iter().copied().min().zip(starts.iter().copied().max());
+    Ok(Encoded { body: writer.into_inner()?.into(), rows, key_range: first_key.zip(last_key), started })
 }
 
 /// The columns of `schema` from a file. One that the file lacks is NULL, or empty if it is a list.

@@ -74,10 +74,11 @@ impl Store {
 
     async fn write_table(&self, id: Uuid, name: &str, schema: SchemaRef, sorted: Batches) -> Result<WrittenTable> {
         let columns = schema.fields().len();
-        let Encoded { body, rows, key_range } = tokio::task::spawn_blocking(move || encode(schema, sorted)).await??;
+        let Encoded { body, rows, key_range, started } =
+            tokio::task::spawn_blocking(move || encode(schema, sorted)).await??;
         let (path, bytes, checksum) = (file_path(name, id), body.len() as u64, checksum(&body));
         self.backend.put(&path, body).await?;
-        let file = DataFile { path, rows, bytes, checksum, columns, newer_fields: NewerFields::new() };
+        let file = DataFile { path, rows, bytes, checksum, columns, started, newer_fields: NewerFields::new() };
         Ok(WrittenTable { name: name.to_owned(), file, key_range })
     }
 }

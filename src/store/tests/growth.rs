@@ -24,6 +24,7 @@ async fn put_table(store: &Store, segment: &mut Segment, table: &str, columns: &
         bytes: encoded.body.len() as u64,
         checksum: checksum(&encoded.body),
         columns: columns.len(),
+        started: None,
         newer_fields: NewerFields::new(),
     };
     store.backend.put(&file.path, encoded.body).await.unwrap();

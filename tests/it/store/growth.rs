@@ -126,3 +126,18 @@ fn a_newer_readers_run_is_never_replaced() {
     assert_says(&ended.expect(0).err, &["the stored run stays: a newer denylens has read it"]);
     assert_eq!(denylens.sql("select distinct reader_version from runs"), ["99"]);
 }
+
+#[test]
+fn a_window_of_time_opens_no_file_outside_itself() {
+    let denylens = Denylens::new();
+    denylens.ok(&["ingest", &sample("origin-ci-test")]);
+    let old_files = files_below(&denylens.path("denylens-store/data/runs"));
+    denylens.ok(&["ingest", &sample(PUBLIC)]);
+    let recent = ["rank", "namespaces", "--since", "2026-10-11"];
+    let ranking = denylens.rows(&recent);
+    assert!(!ranking.is_empty());
+
+    old_files.iter().for_each(|(_, path)| std::fs::remove_file(path).unwrap());
+    assert_eq!(denylens.rows(&recent), ranking);
+    assert_says(&denylens.refusal(&["rank", "namespaces", "--since", "2022-01-01"]), &["is lost"]);
+}
