@@ -20,6 +20,7 @@ from pathlib import Path
 import duckdb
 from decade import add_earlier_years
 from generate import BUCKET, FULL_SIZE, Shape, write_runs
+from must_gather import write_must_gather
 from serve import serving
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -141,6 +142,15 @@ def local(bench: Bench) -> None:
     print(f"  one core {one_core.seconds:.2f} s, two {ours.seconds:.2f} s: {one_core.seconds / ours.seconds:.2f}x")
 
 
+def must_gather(bench: Bench) -> None:
+    root, shape = bench.folder / "must-gather", Shape(events=50_000, pods=3000, breakages=(3, 3), workloads=1000)
+    planted = write_must_gather(root, shape, bench.seed)
+    cost = best(lambda: bench.ingest_afresh(root, cores="0"))
+    require_equal("the denials that were planted and found", planted, bench.count("denials"))
+    megabytes = sum(path.stat().st_size for path in root.rglob("*.yaml")) / 1e6
+    print(f"a must-gather with {megabytes:.0f} MB of YAML, on one core: {megabytes / cost.cpu_seconds:.0f} MB/s")
+
+
 def memory(bench: Bench) -> None:
     larger = replace(FULL_SIZE, events=10 * FULL_SIZE.events, pods=10 * FULL_SIZE.pods)
     for name, runs, shape in (
@@ -252,7 +262,7 @@ def grammar(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (local, memory, http, grammar, year, decade, forecast)}
+    parts = {part.__name__: part for part in (local, must_gather, memory, http, grammar, year, decade, forecast)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), help="the parts to run; by default all")
     parser.add_argument("--seed", type=int, default=1)

@@ -54,7 +54,7 @@ def inputs(dice: random.Random) -> Iterator[tuple[str, str, str, bytes, str]]:
         "3 times",
     )
     inner = archive("a", archive("b", archive("c", archive("pods.yaml", POD))))
-    yield "archives in archives", "ingest", "dump.tar", inner, "3"
+    yield "archives in archives", "ingest", "dump.tar", inner, "nest more than 3"
     comments = b"".join(b"# %s\n" % (dice.randbytes(4).hex().encode() * 60) for _ in range(32_768))
     yield "file size", "check", "pods.yaml.gz", repeated_gzip(comments, 40), "512 MiB"
     yield "object size", "check", "pods.yaml", POD + b"data: " + b"a" * 20 * MIB + b"\n", "16 MiB"

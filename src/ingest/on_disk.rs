@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use crate::extract::Extractor;
 use crate::extract::artifacts::{self, Reader};
 use crate::extract::layout::Layout;
-use crate::model::KeptEvents;
-use crate::model::evidence::Evidence;
+use crate::model::evidence::{ArtifactRead, Evidence};
+use crate::model::{ArtifactStatus, KeptEvents};
 use crate::source::local;
 
 /// Reads a CI run's folder. `hashed` is for a run that has no id of its own.
@@ -65,6 +65,11 @@ pub fn require_known(name: &str, evidence: Evidence) -> Result<Evidence> {
     match &evidence.artifacts[..] {
         [] => bail!("{name} holds no files to read"),
         [only] if let Some(problem) = &only.problem => bail!("{name} cannot be read: {problem}"),
+        all if let Some(ArtifactRead { path, problem: Some(problem), .. }) =
+            all.iter().find(|artifact| artifact.status == ArtifactStatus::TooLarge) =>
+        {
+            bail!("{name} cannot be read: {path}: {problem}")
+        }
         [first, ..] => bail!(
             "{name} holds no denial and no kind of artifact that denylens knows ({}); it reads events, Kubernetes objects, must-gathers, intervals, JUnit, logs and audit logs",
             first.path
