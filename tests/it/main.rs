@@ -23,6 +23,7 @@ mod nightly;
 mod prow;
 mod readers;
 mod real_api_server;
+mod recipes;
 mod regressions;
 mod released;
 mod report;
