@@ -14,7 +14,9 @@ pub fn row(target: &Target, workload: &Workload, problems: &mut Vec<Problem>) ->
         Err(found) => {
             let first = found.first().map(|first| format!("line {}: {}", first.location.line, first.message));
             problems.extend(found);
-            return unjudged(target, workload, format!("It has a mistake on {}.", first.unwrap_or_default()));
+            let first = first.unwrap_or_default();
+            let stop = if first.ends_with('?') { "" } else { "." };
+            return unjudged(target, workload, format!("It has a mistake on {first}{stop}"));
         }
     };
     if let Some(location) = target.mistake_in_namespace(target.namespace(workload)) {

@@ -50,6 +50,9 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     }
     let session = Session::open(&store, &args.reading.settings()?).await?;
     let selection = args.reading.selection()?.merged_by_default();
+    if selection.since.or(selection.until).is_some() || !selection.payloads.is_empty() {
+        tell("note: --since, --until and --payload do not change what diff compares");
+    }
     let pair = Pair::find(&session, names).await?;
     pair.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
     if args.images {

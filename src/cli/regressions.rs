@@ -1,4 +1,5 @@
 use anyhow::Result;
+use chrono::Utc;
 
 use super::args::{Common, Reading, Triage};
 use super::exit::Exit;
@@ -7,7 +8,7 @@ use super::review_output;
 use super::terminal::tell;
 use crate::query::Session;
 use crate::report::wording::count;
-use crate::review::{Review, Streams};
+use crate::review::{Review, STALE_AFTER, Streams};
 
 /// Judge each stream's newest payload against its past, and name suspects
 #[derive(clap::Args)]
@@ -33,6 +34,18 @@ pub async fn run(args: Args, common: &Common) -> Result<Exit> {
     let streams = Streams::load(&session, &selection, true).await?;
     if streams.runs_without_payload > 0 {
         tell(&format!("note: {} without a payload cannot be judged", count(streams.runs_without_payload, "run")));
+    }
+    if !streams.quiet.is_empty() {
+        let names = Vec::from_iter(streams.quiet.iter().map(String::as_str)).join(", ");
+        tell(&format!("note: left out for having no recent run: {names}; name one with --stream"));
+    }
+    let gates_the_present =
+        args.triage.gate && selection.until.is_none() && selection.payloads.is_empty() && selection.runs.is_empty();
+    if let Some(newest) = streams.newest_run.filter(|&newest| gates_the_present && Utc::now() - newest > STALE_AFTER) {
+        tell(&format!(
+            "warning: stale: the newest run is from {}, so newer payloads may be unread",
+            newest.date_naive()
+        ));
     }
     let review = Review::of(&session, &streams, &selection, &waivers).await?;
     warn_of_unused_waivers(&review.unused_waivers);

@@ -42,6 +42,7 @@ enum Command {
         after_help = "Examples:\n  denylens store export exported\n  duckdb -c \"from 'exported/breakages/*.parquet'\""
     )]
     Export {
+        /// The folder to write into
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },

@@ -12,10 +12,9 @@ use super::ranking::Rankings;
 use crate::model::{JobType, Time, Word};
 use crate::query::{Selection, Session};
 use crate::review::waivers::Waivers;
-use crate::review::{Finding, Gate, Judged, Review, Streams, flakes};
+use crate::review::{Finding, Gate, Judged, Review, STALE_AFTER, Streams, flakes};
 
 const DEFAULT_WINDOW: TimeDelta = TimeDelta::days(7);
-const STALE_AFTER: TimeDelta = TimeDelta::hours(48);
 
 pub struct Request<'a> {
     pub selection: Selection,

@@ -29,4 +29,4 @@ pub use finding::{AffectedJob, Finding};
 pub use gate::{Gate, Review};
 pub use stored_run::StoredRun;
 pub use stream::Judged;
-pub use streams::Streams;
+pub use streams::{STALE_AFTER, Streams};

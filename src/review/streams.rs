@@ -10,17 +10,23 @@ use super::counts::{HistoryBuilder, StepRow, WithoutPayload, each_cell, job_step
 use super::stream::{Stream, on_payloads};
 use crate::detect::{BASELINE_PAYLOADS, Horizon, Step};
 use crate::model::names::nearest;
-use crate::model::payload;
+use crate::model::{Time, payload};
 use crate::query::{Selection, Session, one_of};
 
 /// A stream is judged by default if it has a run this close to the store's newest.
 const ACTIVE_WITHIN: TimeDelta = TimeDelta::days(7);
+/// A verdict on the present is stale if the newest run is older than this.
+pub const STALE_AFTER: TimeDelta = TimeDelta::hours(48);
 
 pub struct Streams {
     /// Newest release first.
     pub streams: Vec<Stream>,
     /// The selected runs that have no payload, and so are not judged for regressions.
     pub runs_without_payload: i64,
+    /// The selected streams that are left out because they have had no run of late.
+    pub quiet: BTreeSet<String>,
+    /// When the newest run of `streams` started.
+    pub newest_run: Option<Time>,
 }
 
 impl Streams {
@@ -38,14 +44,16 @@ impl Streams {
         require_stored(session, "payload", unmatched(&selection.payloads, &selected, |row| &row.step)).await?;
         let runs_without_payload = selected.iter().filter(|row| row.stream.is_none()).map(|row| row.runs).sum();
         let has_past = selection.since.is_some() || !selection.payloads.is_empty() || !selection.runs.is_empty();
+        let mut quiet = BTreeSet::new();
         if only_to_judge {
             selected.retain(|row| row.stream.is_some());
             if !has_past && selection.streams.is_empty() {
-                retain_active(&mut selected);
+                quiet = remove_quiet(&mut selected);
             }
         }
+        let newest_run = selected.iter().filter_map(|row| row.last_run).max();
         if selected.is_empty() {
-            return Ok(Self { streams: Vec::new(), runs_without_payload });
+            return Ok(Self { streams: Vec::new(), runs_without_payload, quiet, newest_run });
         }
 
         let mut past = selection.with_history();
@@ -64,7 +72,7 @@ impl Streams {
             let release = stream.name.as_deref().and_then(payload::release);
             (std::cmp::Reverse(release), stream.name.is_none(), stream.name.clone())
         });
-        Ok(Self { streams, runs_without_payload })
+        Ok(Self { streams, runs_without_payload, quiet, newest_run })
     }
 }
 
@@ -73,11 +81,12 @@ fn unmatched<'a>(names: &'a [String], rows: &[StepRow], name_of: fn(&StepRow) ->
     names.iter().filter(|name| rows.iter().all(|row| name_of(row).as_ref() != Some(name))).collect()
 }
 
-fn retain_active(rows: &mut Vec<StepRow>) {
+/// Gives the names of the streams whose rows it removed.
+fn remove_quiet(rows: &mut Vec<StepRow>) -> BTreeSet<String> {
     let active_since = rows.iter().filter_map(|row| row.last_run).max().map(|newest| newest - ACTIVE_WITHIN);
     let active: HashSet<_> =
         rows.iter().filter(|row| row.last_run >= active_since).map(|row| row.stream.clone()).collect();
-    rows.retain(|row| active.contains(&row.stream));
+    rows.extract_if(.., |row| !active.contains(&row.stream)).filter_map(|row| row.stream).collect()
 }
 
 /// Fails if a payload or a stream is not in the store, and names the nearest that are.

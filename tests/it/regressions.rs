@@ -93,3 +93,16 @@ fn an_unknown_name_lists_the_nearest_and_mixed_streams_warn() {
     assert_says(&mixed.err, &["different streams"]);
     assert_says(&denylens.run(&["diff", OLM_BAD, OLM_GOOD]).expect(0).err, &["the order is GOOD BAD"]);
 }
+
+#[test]
+fn what_a_verdict_does_not_cover_is_said() {
+    let denylens = Denylens::with_sample();
+    let notes = |line: &str| denylens.shell(&format!("denylens {line} || true")).err;
+    assert_says(&notes("regressions --gate"), &["no recent run: ", "4.12.0-0.ci"]);
+    assert_says(&notes("regressions --gate --stream 4.12.0-0.ci"), &["stale: the newest run is from 2022-08-"]);
+    assert_eq!(notes("regressions --gate --stream 4.12.0-0.ci --until 2022-09-01"), "");
+    assert_says(
+        &notes(&format!("diff {OLM_GOOD} {OLM_BAD} --until 2022-08-23")),
+        &["do not change what diff compares"],
+    );
+}
