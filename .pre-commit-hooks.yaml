@@ -3,5 +3,6 @@
   description: Refuse a commit whose workloads OpenShift would not admit. It needs denylens on PATH.
   entry: recipes/denylens-pre-commit
   language: script
-  files: \.(ya?ml|json)$
+  # A commit that only deletes a grant has no file to match.
+  always_run: true
   pass_filenames: false

@@ -4,13 +4,13 @@ inputs:
   archive:
     description: The URL of a release's archive. Without it, denylens is built from this action's source and cached.
   manifests:
-    description: The files and folders to check, one on each line. Without any, denylens is only installed.
+    description: The files and folders to check, one on each line, without wildcards. Without any, denylens is only installed.
   namespace:
     description: The namespace of the objects that name none.
   release:
     description: The OpenShift release, such as 4.20.
   store:
-    description: A store of that release's runs, as a folder or a bucket. With it, the manifests are also forecast.
+    description: A store of that release's runs, as a folder or a bucket. With it and a release, the manifests are also forecast.
 runs:
   using: composite
   steps:

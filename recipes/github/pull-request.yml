@@ -1,6 +1,10 @@
 # For .github/workflows/. In a repository other than denylens's own, change `uses: ./` to OWNER/denylens@REF.
 name: denylens
-on: pull_request
+on:
+  pull_request:
+  # Pull requests can share only the cached build of the default branch.
+  push:
+    branches: [main]
 permissions:
   contents: read
 jobs:

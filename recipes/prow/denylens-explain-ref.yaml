@@ -17,4 +17,4 @@ ref:
     documentation: If true, the step fails unless the job's artifacts show that pod security blocked no workload.
   documentation: |-
     Says which workloads pod security refused in this job, whether each was blocked or healed, and how to fix it.
-    Put it after gather-extra among the post steps. It writes denylens.txt.
+    Put it after the workflow's own post steps, which gather the artifacts. It writes denylens.txt.

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
+use std::thread::JoinHandle;
 
 use serde_json::Value;
 
@@ -54,16 +55,15 @@ fn a_night_with_runs_that_could_not_be_fetched_is_reported_and_is_no_success() {
 fn a_night_that_cannot_be_reported_does_not_repeat_the_last() {
     let denylens = Bucket::start().client();
     denylens.write("report.md", "yesterday");
-    for words in ["9.99", "4.20 --known absent.toml", "latest"] {
+    for words in ["9.99", "4.20 --known absent.toml", "4.20 --store=other", "latest"] {
         assert_eq!(run(&denylens, &format!("{SINCE} denylens-nightly {words}")).expect(2).out, "", "{words}");
     }
 }
 
-#[test]
-#[ignore = "needs curl"]
-fn the_nights_message_goes_to_the_webhook() {
-    let (denylens, listener) = (Bucket::start().client(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let hook = format!("SLACK_WEBHOOK=http://{}/hook", listener.local_addr().unwrap());
+/// The setting for a webhook that takes one message, and that message.
+fn webhook() -> (String, JoinHandle<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let setting = format!("SLACK_WEBHOOK=http://{}/hook", listener.local_addr().unwrap());
     let posted = std::thread::spawn(move || {
         let mut connection = BufReader::new(listener.accept().unwrap().0);
         let head: Vec<_> = (&mut connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
@@ -72,11 +72,27 @@ fn the_nights_message_goes_to_the_webhook() {
         connection.get_mut().write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n").unwrap();
         body
     });
+    (setting, posted)
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn the_nights_message_goes_to_the_webhook() {
+    let (denylens, (hook, posted)) = (Bucket::start().client(), webhook());
     let line = format!("{SINCE} {hook} denylens-nightly 4.20 {TONIGHT}");
     run(&denylens, &line).expect(0);
     assert_eq!(posted.join().unwrap(), denylens.read("report.slack.json"));
     // Now nothing listens there.
     run(&denylens, &line).expect(2);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn a_night_without_a_report_says_so_to_the_webhook() {
+    let (hook, posted) = webhook();
+    run(&Bucket::start().client(), &format!("{hook} denylens-nightly 9.99")).expect(2);
+    let message: Value = serde_json::from_str(&posted.join().unwrap()).unwrap();
+    assert_says(message["text"].as_str().unwrap(), &["no report for 9.99", "its ingest failed"]);
 }
 
 #[test]
@@ -116,6 +132,8 @@ fn the_prow_step_explains_its_own_job_and_fails_it_only_if_asked() {
     assert_eq!(ended.expect(0).out, artifact);
     assert_says(&artifact, &["BLOCKED", "oc patch deployment storefront"]);
     prow_step(&bucket, &format!("{presubmit} DENYLENS_GATE=true")).0.expect(1);
+    let of_origin = prow_step(&bucket, &format!("{presubmit} REPO_OWNER=openshift REPO_NAME=origin")).1;
+    assert_says(&of_origin, &[&format!("pr-logs/pull/42/{job}")]);
 
     let periodic = format!("JOB_TYPE=periodic DENYLENS_BUCKET=origin-ci-test JOB_NAME={OLM_JOB} DENYLENS_GATE=true");
     prow_step(&bucket, &format!("{periodic} BUILD_ID={OLM_GOOD}")).0.expect(0);
@@ -138,6 +156,7 @@ fn a_pull_request_gets_annotations_and_with_a_store_a_forecast() {
     denylens.ok(&["ingest", &sample("origin-ci-test"), "--until", "2022-08-23"]);
     step("MANIFESTS=olm.yaml RELEASE=4.12 DENYLENS_STORE=denylens-store").expect(1);
     assert_says(&denylens.read("summary"), &["1 workload would be refused"]);
+    assert_says(&step("MANIFESTS=olm.yaml DENYLENS_STORE=denylens-store").expect(2).err, &["set RELEASE"]);
     step("MANIFESTS=olm.yaml RELEASE=4.13 DENYLENS_STORE=denylens-store").expect(4);
 }
 
