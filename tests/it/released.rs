@@ -96,6 +96,22 @@ fn every_json_field_is_still_there() {
     }
 }
 
+/// DataFusion has a feature for each of these families, and a build without one would still compile.
+#[test]
+fn every_family_of_sql_functions_is_still_there() {
+    let denylens = Denylens::with_sample();
+    for (query, answer) in [
+        ("select date_part('year', to_timestamp('2026-10-12'))", "2026"),
+        ("select array_length(array_distinct([1, 1, 2]))", "2"),
+        ("select regexp_replace('psa', 's.', 'od')", "pod"),
+        ("select split_part('shop/web', '/', 2)", "web"),
+        ("select lpad('7', 3, '0')", "007"),
+        ("select abs(-4)", "4"),
+    ] {
+        assert_eq!(denylens.sql(query), [answer], "{query}");
+    }
+}
+
 #[test]
 fn every_exit_status_keeps_its_meaning() {
     for release in Release::all() {
