@@ -220,13 +220,12 @@ impl Collector {
 
     /// Sets a record aside, to be read if its namespace turns out to have the denial that it is `needed` for.
     pub fn defer(&mut self, namespace: &str, needed: Needed, content: Content, json: &[u8]) {
-        let (file, namespace, len) = (self.file.index, namespace.into(), json.len());
         let deferred = match (needed, content) {
             (Needed::KubeletDenial, _) => &mut self.deferred_for_kubelet,
             (_, Content::ParsedEvent | Content::Object(ObjectKind::Event)) => &mut self.deferred_events,
             _ => &mut self.deferred_workloads,
         };
-        deferred.add(&DeferredRecord { file, namespace, needed, content, len }, json);
+        deferred.add(DeferredRecord { file: self.file.index, namespace: namespace.to_owned(), needed, content }, json);
     }
 
     /// [`Self::defer`] for a workload or a pod.

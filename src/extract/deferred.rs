@@ -3,9 +3,7 @@
 //! Few namespaces have a denial, but a workload may be read before the event that makes it matter. Deferring it lets
 //! the artifacts come in any order and in one pass, and a temporary file keeps memory flat.
 
-use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::num::NonZero;
+use std::io::{BufReader, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,19 +11,18 @@ use super::damage::Damage;
 use super::temporary::TemporaryFile;
 use crate::model::ObjectKind;
 
+/// The allocator hands a block of this size out again at once. One buffer for all would be fresh memory in each run.
+const BLOCK_BYTES: usize = 64 << 10;
 /// The events of an ordinary run fit, and so do its workloads and pods.
 const IN_MEMORY_BYTES: usize = 8 << 20;
-const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
-pub struct DeferredRecord<'a> {
+pub struct DeferredRecord {
     /// The position of its file among those that were read.
     pub file: usize,
-    pub namespace: Cow<'a, str>,
+    pub namespace: String,
     pub needed: Needed,
     pub content: Content,
-    /// The length of its JSON, which follows it.
-    pub len: usize,
 }
 
 /// What must happen in the record's namespace for it to matter.
@@ -43,68 +40,78 @@ pub enum Content {
     ParsedEvent,
 }
 
+/// Records with the lengths of their JSON, and all that JSON.
+struct Block {
+    records: Vec<(DeferredRecord, usize)>,
+    json: Vec<u8>,
+}
+
 pub struct Deferred {
-    /// The older records, and the newer.
+    /// The older blocks, and the newer.
     spilled: TemporaryFile,
-    held: Vec<u8>,
-    records: u64,
+    spilled_blocks: usize,
+    held: Vec<Block>,
+    held_bytes: usize,
     failure: Option<Damage>,
 }
 
 impl Deferred {
     pub fn new() -> Self {
-        // The buffer takes only the pages that are written, and is seldom moved.
-        Self {
-            spilled: TemporaryFile::new(0),
-            held: Vec::with_capacity(IN_MEMORY_BYTES + BUFFER_BYTES),
-            records: 0,
-            failure: None,
-        }
+        Self { spilled: TemporaryFile::new(0), spilled_blocks: 0, held: Vec::new(), held_bytes: 0, failure: None }
     }
 
     /// A failure to write is reported by [`Self::read_back`], since it matters only if the records are needed.
-    pub fn add(&mut self, record: &DeferredRecord, json: &[u8]) {
-        if self.held.len() + json.len() > IN_MEMORY_BYTES {
-            self.failure = self.failure.take().or_else(|| self.spilled.write_all(&self.held).err().map(Damage::from));
-            self.held.clear();
+    pub fn add(&mut self, record: DeferredRecord, json: &[u8]) {
+        if self.held.last().is_none_or(|block| block.json.len() + json.len() > BLOCK_BYTES) {
+            if self.held_bytes >= IN_MEMORY_BYTES {
+                self.spill();
+            }
+            let capacity = BLOCK_BYTES.max(json.len());
+            self.held.push(Block { records: Vec::new(), json: Vec::with_capacity(capacity) });
+            self.held_bytes += capacity;
         }
-        rmp_serde::encode::write(&mut self.held, record).expect("a vector takes any record");
-        self.held.extend_from_slice(json);
-        self.records += 1;
+        let block = self.held.last_mut().expect("a block with room");
+        block.records.push((record, json.len()));
+        block.json.extend_from_slice(json);
     }
 
-    /// Gives `each` the records that are wanted, with their JSON, in the order in which they were added.
-    pub fn read_back(
-        self,
-        is_wanted: impl Fn(&DeferredRecord) -> bool,
-        mut each: impl FnMut(DeferredRecord, &[u8]),
-    ) -> Result<(), Damage> {
+    fn spill(&mut self) {
+        for block in self.held.drain(..) {
+            let records = rmp_serde::to_vec(&block.records).expect("a vector takes any record");
+            if self.failure.is_none() {
+                let written = [records, block.json].iter().try_for_each(|part| self.spilled.write_all(part));
+                self.failure = written.err().map(Damage::from);
+            }
+            self.spilled_blocks += 1;
+        }
+        self.held_bytes = 0;
+    }
+
+    /// Gives `each` the records with their JSON, in the order in which they were added.
+    pub fn read_back(self, mut each: impl FnMut(&DeferredRecord, &[u8])) -> Result<(), Damage> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, self.spilled.into_reader()?).chain(&self.held[..]);
-        let mut json = Vec::new();
-        for _ in 0..self.records {
-            let record: DeferredRecord = rmp_serde::from_read(&mut file).map_err(Damage::temporary_folder)?;
-            if is_wanted(&record) {
-                json.resize(record.len, 0);
-                file.read_exact(&mut json).map_err(Damage::temporary_folder)?;
-                each(record, &json);
-            } else {
-                skip(record.len, &mut file).map_err(Damage::temporary_folder)?;
+        let mut file = BufReader::new(self.spilled.into_reader()?);
+        let spilled = (0..self.spilled_blocks).map(|_| Block::read(&mut file));
+        for block in spilled.chain(self.held.into_iter().map(Ok)) {
+            let (Block { records, json }, mut start) = (block?, 0);
+            for (record, len) in records {
+                each(&record, &json[start..start + len]);
+                start += len;
             }
         }
         Ok(())
     }
 }
 
-fn skip(mut len: usize, reader: &mut impl BufRead) -> io::Result<()> {
-    while len > 0 {
-        let step = NonZero::new(reader.fill_buf()?.len().min(len)).ok_or(io::ErrorKind::UnexpectedEof)?.get();
-        reader.consume(step);
-        len -= step;
+impl Block {
+    fn read(file: &mut impl Read) -> Result<Self, Damage> {
+        let records: Vec<(_, usize)> = rmp_serde::from_read(&mut *file).map_err(Damage::temporary_folder)?;
+        let mut json = vec![0; records.iter().map(|(_, len)| len).sum()];
+        file.read_exact(&mut json).map_err(Damage::temporary_folder)?;
+        Ok(Self { records, json })
     }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -114,13 +121,13 @@ mod tests {
     #[test]
     fn records_come_back_in_order_when_they_outgrow_memory() {
         let (mut deferred, mut found) = (Deferred::new(), Vec::new());
-        let sizes = (0..40).map(|file| (file, 1 + file * IN_MEMORY_BYTES / 400));
-        for (file, len) in sizes.clone() {
+        let added = Vec::from_iter((0..400).map(|file| (file, vec![file as u8; file % 20 * BLOCK_BYTES / 8])));
+        for (file, json) in &added {
             let (needed, content) = (Needed::AnyDenial, Content::Object(ObjectKind::Pod));
-            deferred
-                .add(&DeferredRecord { file, namespace: "shop".into(), needed, content, len }, &vec![file as u8; len]);
+            deferred.add(DeferredRecord { file: *file, namespace: "shop".into(), needed, content }, json);
         }
-        deferred.read_back(|record| record.file % 3 > 0, |_, json| found.push((json[0].into(), json.len()))).unwrap();
-        assert_eq!(found, Vec::from_iter(sizes.filter(|(file, _)| file % 3 > 0)));
+        assert!(deferred.spilled_blocks > 0 && deferred.held_bytes < 2 * IN_MEMORY_BYTES);
+        deferred.read_back(|record, json| found.push((record.file, json.to_vec()))).unwrap();
+        assert!(found == added);
     }
 }

@@ -12,6 +12,8 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 use regex::Regex;
 
+use super::phrase::has;
+
 pub struct Cleaned<'a> {
     pub text: Cow<'a, str>,
     /// Every double quote in order. Empty if none was escaped.
@@ -85,11 +87,11 @@ fn pattern(text: &str) -> Regex {
 fn without_colours(text: &str) -> Option<String> {
     static ESCAPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\+(?:u001[bB]|x1[bB]|033)\["));
     let has_escaped = || ["1b[", "1B[", "033["].iter().any(|ending| text.contains(ending));
-    let unescaped = (text.contains('\\') && has_escaped()).then(|| replaced(text, &ESCAPED, "\x1b[")).flatten();
+    let unescaped = (has(b'\\', text) && has_escaped()).then(|| replaced(text, &ESCAPED, "\x1b[")).flatten();
     let text = unescaped.as_deref().unwrap_or(text);
     // Line by line, so that a code that never ends swallows no more than its line.
     let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
-    text.contains('\x1b').then(|| lines.collect::<Vec<_>>().join("\n"))
+    has(0x1b, text).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
 /// Takes out the sides of a box such as k9s draws. A copy may have lost the line ends between them.
@@ -102,7 +104,7 @@ fn without_box(text: &str) -> Option<String> {
 /// Takes out what a mail or a comment puts before each line: `> `, `# `, `// ` or `│ `.
 fn without_margins(text: &str) -> Option<String> {
     static MARGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n[ \t]*(?:(?:>+|#|//|│|\|) )+"));
-    text.trim_end().contains('\n').then(|| replaced(text, &MARGIN, "\n"))?
+    has(b'\n', text.trim_end()).then(|| replaced(text, &MARGIN, "\n"))?
 }
 
 /// Undoes the links that trackers and chats make of dotted names: `[a.io](http://a.io/)`, `<http://a.io|a.io>` and

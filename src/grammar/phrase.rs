@@ -18,15 +18,19 @@ pub fn squeezed(text: &str) -> Vec<u8> {
     let mut out = vec![0; text.len()];
     let mut len = 0;
     for byte in text.bytes() {
-        out[len] = byte.to_ascii_lowercase();
+        out[len] = byte;
         len += usize::from(byte > b' ');
     }
     out.truncate(len);
+    out.make_ascii_lowercase();
     out
 }
 
 /// Matches `words`, which are ASCII, whatever the spacing and case.
+#[inline(always)]
 pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, ()> + Copy {
+    // Inlined, the first two tests are against constants.
+    #[inline(always)]
     move |input| {
         // Most tries fail at the first letter.
         let first = |text: &str| text.bytes().find(|byte| *byte > b' ').map(|byte| byte.to_ascii_lowercase());
@@ -34,21 +38,17 @@ pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, (
             return no_match(input);
         }
         // Nearly all text is as its program wrote it.
-        if let Some(rest) = input.strip_prefix(' ').unwrap_or(input).strip_prefix(words.trim_ascii()) {
-            return Ok((rest, ()));
-        }
-        let (bytes, mut at) = (input.as_bytes(), 0);
-        for wanted in words.bytes().filter(|byte| *byte != b' ') {
-            while bytes.get(at).is_some_and(|byte| *byte <= b' ') {
-                at += 1;
-            }
-            if !bytes.get(at).is_some_and(|byte| byte.eq_ignore_ascii_case(&wanted)) {
-                return no_match(input);
-            }
-            at += 1;
-        }
-        Ok((&input[at..], ()))
+        let as_written = input.strip_prefix(' ').unwrap_or(input).strip_prefix(words.trim_ascii());
+        as_written.or_else(|| after_retyped(input, words)).map_or_else(|| no_match(input), |rest| Ok((rest, ())))
     }
+}
+
+fn after_retyped<'a>(input: &'a str, words: &str) -> Option<&'a str> {
+    let (mut visible, mut end) = (input.bytes().enumerate().filter(|(_, byte)| *byte > b' '), 0);
+    for wanted in words.bytes().filter(|byte| *byte != b' ') {
+        end = visible.next().filter(|(_, byte)| byte.eq_ignore_ascii_case(&wanted))?.0 + 1;
+    }
+    Some(&input[end..])
 }
 
 /// Splits `text` around the first place where `words` match.
@@ -60,6 +60,11 @@ pub fn split_at_phrase<'a>(text: &'a str, words: &'static str) -> Option<(&'a st
 
 pub fn says(text: &str, words: &'static str) -> bool {
     split_at_phrase(text, words).is_some()
+}
+
+/// As `str::contains`, which is several times slower for a character.
+pub fn has(byte: u8, text: &str) -> bool {
+    memchr::memchr(byte, text.as_bytes()).is_some()
 }
 
 /// `text` without its closing `words`, if it has them.
@@ -118,7 +123,7 @@ pub fn unwrapped(text: &str) -> String {
 
 /// The text with each line break, and the indentation around it, as one space.
 pub fn one_line(text: &str) -> String {
-    if !text.contains('\n') {
+    if !has(b'\n', text) {
         return text.trim().to_owned();
     }
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
@@ -131,5 +136,5 @@ pub fn some_text(text: &str) -> Option<String> {
 
 /// Whether someone left part of the text out.
 pub fn has_ellipsis(text: &str) -> bool {
-    text.contains('…') || text.contains("...")
+    !text.is_ascii() && text.contains('…') || text.contains("...")
 }

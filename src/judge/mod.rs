@@ -23,10 +23,10 @@ mod tests;
 mod workload;
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use breakage::ExplainedDenial;
+use group::DenialGroup;
 use output::Output;
 pub use run::Origin;
 use workload::WorkloadIndex;
@@ -53,15 +53,16 @@ pub fn judge(origin: Origin, evidence: &Evidence, hand_over: &mut dyn FnMut(&mut
         let index = WorkloadIndex::of(cluster);
         let groups = group::all(cluster, &index);
         // One test makes many namespaces, which fold into one breakage.
-        let mut folded: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (group, decision) in outcome::decide_all(&groups) {
+        let folded = |(group, _): &(&DenialGroup, _)| {
             let (kind, workload) = breakage::kind_and_name(group);
-            let key = (group.folded_namespace(), workload, kind, group.mechanism, group.mode);
-            folded.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((group, decision));
-        }
+            (group.folded_namespace(), workload, kind, group.mechanism, group.mode)
+        };
+        let mut decided = Vec::with_capacity(groups.len());
+        decided.extend(outcome::decide_all(&groups));
+        decided.sort_by_cached_key(folded);
         let objects = Arc::new(admission_objects::of(cluster));
-        for parts in folded.into_values() {
-            breakage::add(&mut output, name, &parts, &objects, image_list);
+        for parts in decided.chunk_by(|a, b| folded(a) == folded(b)) {
+            breakage::add(&mut output, name, parts, &objects, image_list);
         }
         context::add(&mut output, name, cluster, &groups);
         inventory::add(&mut output, name, cluster, &objects);

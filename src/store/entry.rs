@@ -12,7 +12,7 @@ use crate::model::record::Record;
 use crate::model::table::TableWriter;
 use crate::schema::{TableGroup, to_batch};
 
-/// A larger part is held compressed.
+/// Beyond this much of one table, an entry holds its rows compressed.
 const MAX_PLAIN_BYTES: usize = 256 << 10;
 
 /// The rows of one key in every table of its group.
@@ -31,13 +31,18 @@ enum Part {
     Encoded(Bytes, SchemaRef),
 }
 
+impl Part {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Plain(batch) => batch.get_array_memory_size(),
+            Self::Encoded(body, _) => body.len(),
+        }
+    }
+}
+
 impl Entry {
     pub fn bytes(&self) -> usize {
-        let bytes = |part: &Part| match part {
-            Part::Plain(batch) => batch.get_array_memory_size(),
-            Part::Encoded(body, _) => body.len(),
-        };
-        self.tables.values().flatten().map(bytes).sum()
+        self.tables.values().flatten().map(Part::bytes).sum()
     }
 
     /// Its rows of one table. Each part is decoded only when it is reached.
@@ -62,7 +67,8 @@ impl Entries {
     pub fn add(&mut self, group: TableGroup, table_name: &'static str, batch: RecordBatch) -> Result<()> {
         let new = || Entry { group, key: key_at(&batch, 0).to_owned(), tables: Tables::new() };
         let (entry, schema) = (self.0.entry(group).or_insert_with(new), batch.schema());
-        entry.tables.entry(table_name).or_default().push(match batch.get_array_memory_size() {
+        let parts = entry.tables.entry(table_name).or_default();
+        parts.push(match parts.iter().map(Part::bytes).sum::<usize>() + batch.get_array_memory_size() {
             ..=MAX_PLAIN_BYTES => Part::Plain(batch),
             _ => Part::Encoded(encode(schema.clone(), Box::new(std::iter::once(Ok(batch))))?.body, schema),
         });

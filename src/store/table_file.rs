@@ -53,7 +53,12 @@ pub fn encode(schema: SchemaRef, sorted: Batches) -> Result<Encoded> {
         writer.write(&batch)?;
     }
     let started = starts.iter().copied().min().zip(starts.iter().copied().max());
-    Ok(Encoded { body: writer.into_inner()?.into(), rows, key_range: first_key.zip(last_key), started })
+    Ok(Encoded {
+        body: writer.into_inner()?.into_boxed_slice().into(),
+        rows,
+        key_range: first_key.zip(last_key),
+        started,
+    })
 }
 
 /// The columns of `schema` from a file. One that the file lacks is NULL, or empty if it is a list.

@@ -7,7 +7,7 @@ use super::record::Indentation;
 use super::yaml_scalar::{self, Line, Lines};
 use crate::extract::limits::MAX_NESTING;
 
-/// How the JSON is indented.
+/// How the JSON is indented. Only the two outer levels are, since nothing is searched for below them.
 pub const INDENTATION: Indentation = Indentation { item: 0, key: 1 };
 /// Duplicates are looked for by comparing keys, so a larger map is declined.
 const MAX_KEYS: usize = 1024;
@@ -44,7 +44,7 @@ impl<'a> Converter<'a> {
             self.start_member(earlier.is_empty(), depth);
             self.keys.push(key);
             greatest_key = if is_greatest { Some(key) } else { greatest_key };
-            yaml_scalar::write_text(key, &mut self.json);
+            yaml_scalar::write_unescaped(key, &mut self.json);
             self.json.extend(b": ");
             match value {
                 "" if key == SKIPPED_KEY => self.skip_block(indent),
@@ -94,8 +94,15 @@ impl<'a> Converter<'a> {
     }
 
     fn start_member(&mut self, is_first: bool, depth: usize) {
-        self.json.extend(if is_first { &b"\n"[..] } else { b",\n" });
-        self.json.resize(self.json.len() + depth, b' ');
+        if !is_first {
+            self.json.push(b',');
+        }
+        match depth {
+            0 => self.json.push(b'\n'),
+            1 => self.json.extend(b"\n "),
+            2 => self.json.extend(b"\n  "),
+            _ => {}
+        }
     }
 
     fn end(&mut self, bracket: u8, depth: usize) {

@@ -54,9 +54,9 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// A key that is plain text, and what follows it on its line.
+/// A key that is plain text and needs no escapes, and what follows it on its line.
 pub fn split_key(line: &str) -> Option<(&str, &str)> {
-    let end = end_of_plain(line).filter(|end| line.as_bytes()[*end] == b':' && *end < 1000)?;
+    let end = Some(simple_len(line)).filter(|end| line.as_bytes().get(*end) == Some(&b':') && *end < 1000)?;
     let key = &line[..end];
     (starts_plain(key) && !key.ends_with(' ') && is_text(key) && key != "<<")
         .then(|| (key, line.get(end + 2..).unwrap_or("")))
@@ -73,7 +73,9 @@ pub fn write<'a>(first: &'a str, parent_indent: usize, lines: &mut Lines<'a>, js
             json.extend(first.as_bytes());
         }
         quote @ (b'\'' | b'"') => write_text(&quoted(&first[1..], *quote, parent_indent, lines)?, json),
-        _ if !starts_plain(first) || !is_whole_plain(first) => return None,
+        _ if !starts_plain(first) || first.ends_with(' ') => return None,
+        _ if !goes_on && simple_len(first) == first.len() && is_text(first) => write_unescaped(first, json),
+        _ if !is_whole_plain(first) => return None,
         _ if goes_on => write_text(&folded(first, parent_indent, lines)?, json),
         _ if is_text(first) => write_text(first, json),
         _ if matches!(first, "true" | "false" | "null") || is_small_integer(first) => json.extend(first.as_bytes()),
@@ -82,10 +84,11 @@ pub fn write<'a>(first: &'a str, parent_indent: usize, lines: &mut Lines<'a>, js
     Some(())
 }
 
-pub fn write_text(text: &str, json: &mut Vec<u8>) {
-    if text.bytes().fold(false, |found, byte| found | matches!(byte, ..b' ' | b'"' | b'\\')) {
-        return serde_json::to_writer(json, text).expect("a vector takes any text");
-    }
+fn write_text(text: &str, json: &mut Vec<u8>) {
+    serde_json::to_writer(json, text).expect("a vector takes any text");
+}
+
+pub fn write_unescaped(text: &str, json: &mut Vec<u8>) {
     json.push(b'"');
     json.extend(text.as_bytes());
     json.push(b'"');
@@ -98,17 +101,32 @@ fn starts_plain(text: &str) -> bool {
     }
 }
 
-/// Where a colon or a comment ends a plain scalar within its line.
-fn end_of_plain(text: &str) -> Option<usize> {
-    let bytes = text.as_bytes();
-    memchr::memchr2_iter(b':', b'#', bytes).find(|&at| match bytes[at] {
+/// Whether the byte at this place is a colon or a comment that ends a plain scalar.
+fn ends_plain(bytes: &[u8], at: usize) -> bool {
+    match bytes[at] {
         b':' => bytes.get(at + 1).is_none_or(|next| *next == b' '),
-        _ => at == 0 || bytes[at - 1] == b' ',
-    })
+        b'#' => at == 0 || bytes[at - 1] == b' ',
+        _ => false,
+    }
 }
 
 fn is_whole_plain(text: &str) -> bool {
-    !text.is_empty() && !text.ends_with(' ') && end_of_plain(text).is_none()
+    let mut marks = memchr::memchr2_iter(b':', b'#', text.as_bytes());
+    !text.is_empty() && !text.ends_with(' ') && !marks.any(|at| ends_plain(text.as_bytes(), at))
+}
+
+/// How far a plain scalar goes before it ends, or has a character that JSON escapes.
+fn simple_len(text: &str) -> usize {
+    // Most texts are short, and for those a table beats a call of the vectorised search.
+    const IS_MARK: [bool; 256] = {
+        let mut table = [false; 256];
+        (table[b':' as usize], table[b'#' as usize]) = (true, true);
+        (table[b'"' as usize], table[b'\\' as usize]) = (true, true);
+        table
+    };
+    let bytes = text.as_bytes();
+    let stops = |at: usize| matches!(bytes[at], b'"' | b'\\') || ends_plain(bytes, at);
+    (0..bytes.len()).find(|at| IS_MARK[usize::from(bytes[*at])] && stops(*at)).unwrap_or(bytes.len())
 }
 
 /// Whether a plain scalar is surely no number, truth value or null.
@@ -119,7 +137,7 @@ fn is_text(plain: &str) -> bool {
     }
     let count = |wanted: u8| plain.bytes().filter(|byte| *byte == wanted).count();
     let may_be_in_number = |byte: u8| byte.is_ascii_hexdigit() || b"+-._:xXoOiInNtTyY".contains(&byte);
-    count(b'-') > 2 || count(b'.') > 1 || !plain.bytes().all(may_be_in_number)
+    !plain.bytes().all(may_be_in_number) || count(b'-') > 2 || count(b'.') > 1
 }
 
 fn is_small_integer(plain: &str) -> bool {

@@ -15,7 +15,7 @@ mod top_level;
 mod wire;
 mod workload;
 
-use skim::Skimmer;
+use skim::{Skimmed, Skimmer};
 
 use super::collector::Collector;
 use super::damage::Damage;
@@ -94,16 +94,20 @@ fn skimmer_for(indentation: Indentation, last: &mut Option<Skimmer>) -> &mut Ski
 }
 
 impl FileReader<'_> {
-    fn skims_event(&mut self, json: &str) -> bool {
-        let skimmer = skimmer_for(block_yaml::INDENTATION, &mut self.skimmer);
-        skimmer.is_event(json.as_bytes()) && skimmer.read(json.as_bytes(), self.collector).is_some()
+    fn skim_yaml(&mut self, as_json: &str) -> Option<Skimmed> {
+        skimmer_for(block_yaml::INDENTATION, &mut self.skimmer).read(as_json.as_bytes(), self.collector)
     }
 
     fn read_document(&mut self, document: &Document) {
         let sightings = self.collector.contents.sightings;
         let yaml = (document.syntax == Syntax::Yaml).then(|| valid_text(document.text)).flatten();
         let workload = match yaml.and_then(block_yaml::to_json) {
-            Some(json) if !self.in_excerpts && self.skims_event(&json) => return,
+            Some(json)
+                if !self.in_excerpts
+                    && let Some(skimmed) = self.skim_yaml(&json) =>
+            {
+                skimmed.workload
+            }
             Some(json) => {
                 document::read(&Document { syntax: Syntax::Json, text: json.as_bytes(), ..*document }, self.collector)
             }

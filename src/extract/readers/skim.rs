@@ -14,10 +14,18 @@ use crate::extract::decode::valid_text;
 use crate::extract::deferred::Content;
 use crate::extract::format::{Indentation, starts_line};
 use crate::grammar::may_hold_denial;
+use crate::model::evidence::ObjectKey;
 use crate::model::{KeptEvents, ObjectKind, Time};
 
 const EVENT_HEAD_BYTES: usize = 2 << 10;
 const SECOND_STAMP_LEN: usize = "2026-01-02T03:04:05Z".len();
+
+/// An item that was read.
+#[derive(Default)]
+pub struct Skimmed {
+    /// Its name, if it is a workload or a pod.
+    pub workload: Option<ObjectKey>,
+}
 
 pub struct Skimmer {
     pub indentation: Indentation,
@@ -59,24 +67,16 @@ impl Skimmer {
     }
 
     /// `None` if it declines the item, having done nothing.
-    pub fn read(&mut self, item: &[u8], collector: &mut Collector) -> Option<()> {
-        match self.find_object(item) {
+    pub fn read(&mut self, item: &[u8], collector: &mut Collector) -> Option<Skimmed> {
+        // An event's object comes early, so a long item is not searched to its end for one.
+        match self.involved_object.find(&item[..item.len().min(EVENT_HEAD_BYTES)]) {
             Some(_) if collector.kept_events != KeptEvents::Breakages => None,
-            Some(object_at) => self.read_event(item, object_at, collector),
+            Some(object_at) => self.read_event(item, object_at, collector).map(|()| Skimmed::default()),
             None => self.read_workload(item, collector),
         }
     }
 
-    pub fn is_event(&self, item: &[u8]) -> bool {
-        self.find_object(item).is_some()
-    }
-
-    /// An event's object comes early, so a long item is not searched to its end for one.
-    fn find_object(&self, item: &[u8]) -> Option<usize> {
-        self.involved_object.find(&item[..item.len().min(EVENT_HEAD_BYTES)])
-    }
-
-    fn read_workload(&self, item: &[u8], collector: &mut Collector) -> Option<()> {
+    fn read_workload(&self, item: &[u8], collector: &mut Collector) -> Option<Skimmed> {
         let kind = ObjectKind::of(text_after(item, &self.kind)?, text_after(item, &self.api_version));
         let kind = kind.filter(|kind| objects::is_workload(*kind))?;
         let inside = after(item, &self.metadata)?;
@@ -85,12 +85,8 @@ impl Skimmer {
             return None;
         }
         let json = valid_text(item)?;
-        if let Err(damage) =
-            objects::read_workload(kind, Source { json, metadata: &json[start..=start + len] }, collector)
-        {
-            collector.flaw(damage);
-        }
-        Some(())
+        let read = objects::read_workload(kind, Source { json, metadata: &json[start..=start + len] }, collector);
+        Some(Skimmed { workload: read.map_err(|damage| collector.flaw(damage)).ok() })
     }
 
     fn read_event(&mut self, item: &[u8], object_at: usize, collector: &mut Collector) -> Option<()> {
