@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+const ROUNDS: usize = 5;
+
 /// The replies of real API servers to random pods.
 const RECORDED: &str = include_str!("../tests/data/psa-messages.jsonl");
 
@@ -28,15 +30,16 @@ fn scc_message() -> String {
 }
 
 fn measure(name: &str, messages: &[String]) {
-    let (started, mut parsed) = (Instant::now(), 0);
-    while started.elapsed() < Duration::from_secs(2) {
-        parsed += messages.iter().map(|message| denylens::parse(black_box(message)).len()).sum::<usize>();
-    }
-    let mean_len = messages.iter().map(String::len).sum::<usize>() / messages.len();
-    println!(
-        "{:>7.0} messages/s  {name}, {mean_len} bytes on average",
+    let round = |_| {
+        let (started, mut parsed) = (Instant::now(), 0);
+        while started.elapsed() < Duration::from_secs(1) {
+            parsed += messages.iter().map(|message| denylens::parse(black_box(message)).len()).sum::<usize>();
+        }
         parsed as f64 / started.elapsed().as_secs_f64()
-    );
+    };
+    let best = (0..ROUNDS).map(round).fold(0.0, f64::max);
+    let mean_len = messages.iter().map(String::len).sum::<usize>() / messages.len();
+    println!("{best:>7.0} messages/s  {name}, {mean_len} bytes on average");
 }
 
 fn main() {

@@ -76,9 +76,9 @@ pub fn strip_closing<'a>(text: &'a str, words: &str) -> Option<&'a str> {
         .try_fold(text, |rest, wanted| rest.trim_end().strip_suffix(|c: char| c.eq_ignore_ascii_case(&wanted)))
 }
 
-/// A name between two of `mark`, with any wrap taken out.
+/// A name between two of `mark`, which is ASCII, with any wrap taken out.
 pub fn name_in<'a>(mark: char) -> impl Parser<&'a str, Output = String, Error = Error<&'a str>> {
-    let inner = move |input: &'a str| match input[..input.floor_char_boundary(MAX_QUOTED_LEN + 1)].find(mark) {
+    let inner = move |input: &'a str| match input.bytes().take(MAX_QUOTED_LEN + 1).position(|byte| byte == mark as u8) {
         Some(end) => Ok((&input[end..], &input[..end])),
         None => no_match(input),
     };
@@ -136,5 +136,5 @@ pub fn some_text(text: &str) -> Option<String> {
 
 /// Whether someone left part of the text out.
 pub fn has_ellipsis(text: &str) -> bool {
-    !text.is_ascii() && text.contains('…') || text.contains("...")
+    !text.is_ascii() && text.contains('…') || has(b'.', text) && text.contains("...")
 }

@@ -184,7 +184,7 @@ fn read_entries<'a>(input: &'a str, bracketed: bool, refusal: &mut Refusal) -> &
     };
     infer_providers(&mut refusal.violations[run_start..]);
     // Old releases repeat entries word for word.
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::with_capacity(refusal.violations.len());
     let fresh: Vec<bool> = refusal.violations.iter().map(|violation| seen.insert(violation)).collect();
     let mut fresh = fresh.into_iter();
     refusal.violations.retain(|_| fresh.next().unwrap_or(true));
