@@ -40,9 +40,6 @@ pub enum Kind {
 }
 
 pub fn head(input: &str) -> IResult<&str, Head<'_>> {
-    if let Some((rest, name)) = unusable_as_written(input) {
-        return Ok((rest, Head::Unusable(Some(name.to_owned()))));
-    }
     let not_usable = || phrase("Forbidden: not usable by user or serviceaccount");
     // Builds before 4.8 print the colon twice.
     let unusable = delimited(
@@ -59,13 +56,6 @@ pub fn head(input: &str) -> IResult<&str, Head<'_>> {
         field.map(|(provider, path, kind)| Head::Field { provider: provider.map(unwrapped), path, kind }),
     ))
     .parse(input)
-}
-
-/// Most entries are this one, exactly as the API server wrote it.
-fn unusable_as_written(input: &str) -> Option<(&str, &str)> {
-    let quoted = input.strip_prefix("provider \"")?;
-    let (name, rest) = quoted.split_at(quoted.bytes().take(256).position(|byte| !is_name_char(byte.into()))?);
-    Some((rest.strip_prefix("\": Forbidden: not usable by user or serviceaccount")?, name))
 }
 
 /// The head of an entry whose path was cut off by the start of a paste.
