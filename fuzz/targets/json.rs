@@ -12,12 +12,19 @@ fn refusals(json: String) -> Vec<(model::Mechanism, Vec<model::Rule>)> {
     sightings.map(|Sighting { refusal, .. }| (refusal.mechanism, refusal.rules())).collect()
 }
 
+/// As `oc` does it.
+fn indented_by_four(by_two: &str) -> String {
+    by_two.lines().flat_map(|line| [&line[..line.len() - line.trim_start().len()], line, "\n"]).collect()
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     read("events.json", bytes);
     if let Ok(Value::Object(mut list)) = serde_json::from_slice(bytes)
         && let Some(items @ Value::Array(_)) = list.remove("items")
     {
         let list = json!({ "items": items });
-        assert_eq!(refusals(format!("{list:#}")), refusals(list.to_string()));
+        let (general, by_two) = (refusals(list.to_string()), format!("{list:#}"));
+        assert_eq!(refusals(indented_by_four(&by_two)), general);
+        assert_eq!(refusals(by_two), general);
     }
 });

@@ -93,8 +93,8 @@ pub fn main() -> ExitCode {
     start_logging(cli.common.verbose);
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     if matches!(cli.command, Command::Ingest(_)) {
-        // The allocator keeps memory for each thread. This is one to parse on each core, and two to commit meanwhile.
-        runtime.max_blocking_threads(crate::ingest::cores() + 2);
+        // The allocator keeps memory for each thread. Parsing has threads of its own, and these are for commits.
+        runtime.max_blocking_threads(2);
     }
     let result = runtime.thread_stack_size(STACK_BYTES).enable_all().build().map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(cli));

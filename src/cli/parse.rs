@@ -159,7 +159,7 @@ fn tell_what_was_not_read(evidence: &Evidence, name: &str) -> Result<()> {
         let failures = count(failures.count() + 1, "FailedCreate event");
         tell(&format!(
             "note: {name} has {failures} in wording that denylens does not know, such as: {}",
-            first.message
+            first.message.get()
         ));
     }
     Ok(())

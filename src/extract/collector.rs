@@ -137,7 +137,9 @@ impl Collector {
 
     pub fn date_event(&mut self, first_seen: Option<Time>) {
         self.contents.recognised = true;
-        self.oldest_event = self.oldest_event.into_iter().chain(first_seen).min();
+        if let Some(time) = first_seen {
+            self.oldest_event = Some(self.oldest_event.map_or(time, |oldest| oldest.min(time)));
+        }
     }
 
     /// Whether this is the first time that the attempt with this identity is seen, in any file.
@@ -149,7 +151,7 @@ impl Collector {
     pub fn sighting(&self, refusal: Refusal, carrier: Carrier, count: Count) -> Sighting {
         Sighting {
             namespace: refusal.namespace.clone(),
-            refusal,
+            refusal: Arc::new(refusal),
             artifact: self.file.path.clone(),
             line: self.line,
             carrier,
@@ -225,7 +227,7 @@ impl Collector {
             (_, Content::ParsedEvent | Content::Object(ObjectKind::Event)) => &mut self.deferred_events,
             _ => &mut self.deferred_workloads,
         };
-        deferred.add(DeferredRecord { file: self.file.index, namespace: namespace.to_owned(), needed, content }, json);
+        deferred.add(DeferredRecord { file: self.file.index, needed, content }, namespace, json);
     }
 
     /// [`Self::defer`] for a workload or a pod.
@@ -267,7 +269,7 @@ impl Collector {
 
 fn rough_size(refusal: &Refusal) -> usize {
     let violation = |violation: &Violation| size_of::<Violation>() + violation.detail.as_ref().map_or(0, String::len);
-    size_of::<Sighting>() + refusal.message.len() + refusal.violations.iter().map(violation).sum::<usize>()
+    size_of::<(Sighting, Refusal)>() + refusal.message.len() + refusal.violations.iter().map(violation).sum::<usize>()
 }
 
 fn fold(known: &mut Sighting, again: &Sighting) {

@@ -23,14 +23,17 @@ pub fn needed(
     let needs: HashMap<_, _> =
         clusters.iter().map(|(key, cluster)| (key.clone(), denied_namespaces(cluster))).collect();
     let needs_of_files: Vec<_> = files.iter().map(|file| &needs[&file.cluster]).collect();
-    let is_needed = |record: &DeferredRecord| {
-        let has_kubelet_denial = needs_of_files[record.file].get(&record.namespace);
+    let is_needed = |record: DeferredRecord, namespace: &str| {
+        let has_kubelet_denial = needs_of_files[record.file].get(namespace);
         has_kubelet_denial.is_some_and(|has| *has || record.needed == Needed::AnyDenial)
     };
     let mut refused = HashMap::new();
-    deferred.read_back(|record, json| {
+    deferred.read_back(|record, namespace, json| {
+        if !is_needed(record, namespace) {
+            return;
+        }
         let file = &mut files[record.file];
-        let Some(cluster) = clusters.get_mut(&file.cluster).filter(|_| is_needed(record)) else { return };
+        let Some(cluster) = clusters.get_mut(&file.cluster) else { return };
         let kept = restore(record.content, json, cluster).map_err(Damage::from).and_then(|event| {
             let Some(event) = event else { return Ok(()) };
             let refused = refused.entry(file.cluster.clone()).or_insert_with(|| RefusedNames::of(cluster));

@@ -81,7 +81,7 @@ impl<'a> Window<'a> {
                 Err(error) => (self.ended, self.failure) = (true, Some(error.into())),
             }
             if self.end == self.buffer.len() && self.end < USUAL_LEN {
-                self.buffer.resize(USUAL_LEN, 0);
+                self.buffer.resize(USUAL_LEN.min(4 * self.end), 0);
             }
         }
         if let Some(hasher) = &mut self.hasher {

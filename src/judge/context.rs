@@ -43,7 +43,7 @@ pub fn add(output: &mut Output, cluster_name: &str, cluster: &Cluster, groups: &
             name: event.object.as_ref().map(|object| object.name.clone()),
             r#type: event.severity.clone(),
             reason: event.reason.clone(),
-            message: event.message.clone(),
+            message: event.message.get().into_owned(),
             count: stored(event.count),
             first_seen: event.first_seen.and_then(When::time),
             last_seen: event.last_seen.and_then(When::time),
@@ -64,13 +64,14 @@ fn events<'a>(cluster: &'a Cluster, groups: &[DenialGroup<'a>]) -> impl Iterator
     let carrier = if has_originals { Carrier::Event } else { Carrier::EventCopy };
     let mut latest = BTreeMap::new();
     for event in wanted.filter(|event| event.carrier == carrier) {
-        let identity = event.uid.as_ref().ok_or((&event.object, &event.message, event.last_seen));
+        let identity = event.uid.as_ref().ok_or_else(|| (&event.object, event.message.get(), event.last_seen));
         let known: &mut &KubeEvent = latest.entry((&event.namespace, identity)).or_insert(event);
         if known.count < event.count {
             *known = event;
         }
     }
     let mut events: Vec<_> = latest.into_values().collect();
-    events.sort();
+    // The rest of the order is that of the identities.
+    events.sort_by_key(|event| (&event.namespace, &event.object, event.first_seen, event.last_seen));
     events.into_iter()
 }

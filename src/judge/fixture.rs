@@ -37,7 +37,7 @@ impl Scene {
 
     fn sighting(&mut self, about: &str, text: &str, carrier: Carrier, tally: Count) -> &mut Sighting {
         self.cluster.sightings.push_mut(Sighting {
-            refusal: crate::grammar::parse(text).remove(0),
+            refusal: crate::grammar::parse(text).remove(0).into(),
             artifact: "events.json".into(),
             line: None,
             carrier,

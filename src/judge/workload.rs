@@ -128,7 +128,10 @@ impl<'a> WorkloadIndex<'a> {
                 (None, Some(EventFact::PodCreated { pod })) => self.of_pod(namespace, pod, None),
                 (None, _) => continue,
             };
-            self.members.entry((namespace, top)).or_default().events.push(MemberEvent { controller, event });
+            let events = &mut self.members.entry((namespace, top)).or_default().events;
+            // Most have one, and a list starts with room for four.
+            events.reserve_exact(usize::from(events.is_empty()));
+            events.push(MemberEvent { controller, event });
         }
     }
 

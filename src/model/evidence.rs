@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Time;
 use super::artifact::{ArtifactKind, ArtifactStatus};
 use super::event_fact::EventFact;
+use super::event_text::EventText;
 use super::object_kind::ObjectKind;
 use super::pod;
 use super::refusal::Refusal;
@@ -214,7 +215,7 @@ impl When {
 /// One refusal, with what its carrier says about it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sighting {
-    pub refusal: Refusal,
+    pub refusal: Arc<Refusal>,
     pub artifact: Arc<str>,
     pub line: Option<u64>,
     pub carrier: Carrier,
@@ -261,7 +262,7 @@ pub enum Count {
     Attempts(u64),
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct KubeEvent {
     pub carrier: Carrier,
     pub namespace: Option<String>,
@@ -271,7 +272,7 @@ pub struct KubeEvent {
     pub uid: Option<String>,
     pub severity: Option<String>,
     pub reason: Option<String>,
-    pub message: String,
+    pub message: EventText,
     pub count: u64,
     pub fact: Option<EventFact>,
     /// The grammar found a denial in its text.

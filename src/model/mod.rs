@@ -3,6 +3,7 @@
 mod artifact;
 mod conclusion;
 mod event_fact;
+mod event_text;
 pub mod evidence;
 pub mod grouping;
 pub mod job;

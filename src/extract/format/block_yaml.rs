@@ -3,7 +3,7 @@
 //! It declines whatever else it meets, such as comments, anchors and flow style. That is left to the general parser,
 //! which this is tested against.
 
-use super::record::Indentation;
+use super::outline::Indentation;
 use super::yaml_scalar::{self, Line, Lines};
 use crate::extract::limits::MAX_NESTING;
 

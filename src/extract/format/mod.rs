@@ -8,6 +8,7 @@ mod json;
 mod junit;
 mod lines;
 mod log;
+mod outline;
 mod record;
 mod table;
 mod unwrap;
@@ -15,10 +16,10 @@ mod yaml;
 mod yaml_scalar;
 
 pub use describe::Description;
-pub use indented::starts_line;
 use lines::Lines;
 pub use log::LogHeader;
-pub use record::{Document, EventRow, Indentation, JsonLine, Record, Sink, Syntax, Text};
+pub use outline::{Indentation, Outline, Outliner, Search, starts_line};
+pub use record::{Document, EventRow, JsonLine, Record, Sink, Syntax, Text};
 pub use table::{Row, is_cut_refusal};
 
 use super::damage::Damage;

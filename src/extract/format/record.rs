@@ -1,6 +1,7 @@
 //! What the splitters find in a file, and the sink that they hand it to.
 
 use super::describe::Description;
+use super::outline::{Indentation, Outline};
 use super::table::Row;
 use crate::extract::damage::Damage;
 use crate::model::ArtifactKind;
@@ -9,9 +10,12 @@ use crate::model::evidence::{Carrier, ObjectRef};
 pub trait Sink {
     fn take(&mut self, record: Record);
 
-    /// Offers an item of an indented JSON list whose syntax has not been checked. If the sink declines it, it comes
-    /// again as a [`Record::Document`].
-    fn skim(&mut self, item: &[u8], indentation: Indentation) -> bool;
+    /// Offers what has been read of an indented JSON list, from the start of an item. Gives the length of the items that
+    /// the sink knew without an outline and took, up to the start of the next.
+    fn skim_ahead(&mut self, items: &[u8], indentation: Indentation) -> usize;
+
+    /// Offers an item of an indented JSON list. If the sink declines it, it comes again as a [`Record::Document`].
+    fn skim(&mut self, item: Outline) -> bool;
 }
 
 pub enum Record<'a> {
@@ -86,11 +90,4 @@ impl<'a> Text<'a> {
     pub fn bare(text: &'a str) -> Self {
         Self { text, ..Self::default() }
     }
-}
-
-/// The widths by which the items of a JSON list, and their keys, are indented.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Indentation {
-    pub item: usize,
-    pub key: usize,
 }

@@ -93,7 +93,7 @@ pub fn row(line: &str) -> Option<Row> {
         severity: text("type")
             .map(|word| if word.eq_ignore_ascii_case("Warning") { "Warning" } else { "Normal" }.to_owned()),
         reason: text("reason"),
-        message: message.trim_end().to_owned(),
+        message: message.trim_end().to_owned().into(),
         count: counts.name("count").and_then(|count| count.as_str().parse().ok()).unwrap_or(1),
         ..KubeEvent::default()
     };

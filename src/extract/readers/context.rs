@@ -1,6 +1,6 @@
 //! Whose a message is, by the words and the manifests around it.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::{Captures, Regex};
 
@@ -96,7 +96,7 @@ pub fn place(sighting: &mut Sighting, lead: &str, tail: &str) -> Option<u64> {
         object = object.or_else(|| object_in(&found, *kind));
         // The audit analysis of openshift-tests quotes annotations.
         if cell("user").is_some() && sighting.refusal.mode == Mode::Warn {
-            sighting.refusal.mode = Mode::Audit;
+            Arc::make_mut(&mut sighting.refusal).mode = Mode::Audit;
         }
     }
     sighting.object = object.or(sighting.object.take());

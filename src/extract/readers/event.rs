@@ -1,5 +1,7 @@
 //! Events, as core/v1, as events.k8s.io and as the copies that tables, intervals and logs hold.
 
+use std::sync::{Arc, Weak};
+
 use serde::Deserialize;
 
 use super::context::{self, COMBINED};
@@ -81,7 +83,7 @@ pub fn parse(json: &str) -> serde_json::Result<Carried> {
         uid: metadata.uid,
         severity: filled(wire.r#type),
         reason: filled(wire.reason),
-        message: wire.message.0,
+        message: wire.message.0.into(),
         count: wire.series.count.or(wire.count).unwrap_or(1).max(1),
         fact: None,
         has_denial: false,
@@ -91,7 +93,7 @@ pub fn parse(json: &str) -> serde_json::Result<Carried> {
 }
 
 fn fact_of(event: &KubeEvent, field_path: Option<&str>) -> Option<EventFact> {
-    grammar::event_fact(event.reason.as_deref()?, &event.message, field_path)
+    grammar::event_fact(event.reason.as_deref()?, &event.message.get(), field_path)
 }
 
 /// When an event without a denial matters to the judge. `--events` has no part in this.
@@ -130,8 +132,8 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
     } else {
         collector.count_event(first_seen)
     }
-    if event.reason.as_deref() == Some(FAILED_CREATE) || may_hold_denial(event.message.as_bytes()) {
-        carried.event.has_denial = sight(&carried, &carried.event.message, collector);
+    if event.reason.as_deref() == Some(FAILED_CREATE) || may_hold_denial(event.message.get().as_bytes()) {
+        sight(&mut carried, None, collector);
     }
     keep(carried.event, Some(json), collector);
     Ok(())
@@ -145,14 +147,14 @@ pub fn read_row(EventRow { row, continuation, line, is_listed }: EventRow, colle
     } else {
         collector.date_event(None)
     }
-    let text = format!("{}\n{continuation}", event.message);
+    let text = format!("{}\n{continuation}", event.message.get());
     if event.reason.as_deref() == Some(FAILED_CREATE) && format::is_cut_refusal(&text) {
         let place = line.map_or("a line".to_owned(), |number| format!("line {number}"));
         collector.flaw(Damage::truncated(format!("{place} is cut off before its reason; use `oc get events -o json`")));
     }
     event.fact = fact_of(&event, field_path.as_deref());
     let mut carried = Carried { event, source_kind, ..Carried::default() };
-    carried.event.has_denial = sight(&carried, &text, collector);
+    sight(&mut carried, Some(&text), collector);
     keep(carried.event, None, collector);
 }
 
@@ -160,7 +162,7 @@ pub fn read_row(EventRow { row, continuation, line, is_listed }: EventRow, colle
 pub fn add_copy(mut event: KubeEvent, collector: &mut Collector) {
     event.fact = event.fact.take().or_else(|| fact_of(&event, None));
     let mut carried = Carried { event, ..Carried::default() };
-    carried.event.has_denial = sight(&carried, &carried.event.message, collector);
+    sight(&mut carried, None, collector);
     keep(carried.event, None, collector);
 }
 
@@ -193,10 +195,11 @@ fn keep(event: KubeEvent, original: Option<&str>, collector: &mut Collector) {
     }
 }
 
-/// Adds the denials in an event's text, and says whether there were any.
-fn sight(carried: &Carried, text: &str, collector: &mut Collector) -> bool {
+/// Adds the denials in an event's text, or in the longer one that a table's next lines make of it.
+fn sight(carried: &mut Carried, continued: Option<&str>, collector: &mut Collector) {
+    let text = &*continued.map_or_else(|| carried.event.message.get(), Into::into);
     let (event, scan) = (&carried.event, grammar::scan(text));
-    let denied = !scan.found.is_empty();
+    let (has_denial, mut last) = (!scan.found.is_empty(), Weak::new());
     // An operator's report of its own status is about some other workload, in a namespace that the event does not give.
     let operator = scan.text.strip_prefix("Status for clusteroperator/").and_then(|rest| rest.split(' ').next());
     for (refusal, span) in scan.found {
@@ -223,7 +226,12 @@ fn sight(carried: &Carried, text: &str, collector: &mut Collector) -> bool {
             }
             sighting.namespace = sighting.namespace.or(event.namespace.clone());
         }
+        last = Arc::downgrade(&sighting.refusal);
         collector.add(sighting);
     }
-    denied
+    carried.event.has_denial = has_denial;
+    // A sighting that only repeated an earlier one is gone.
+    if let Some(refusal) = last.upgrade() {
+        carried.event.message.share_with(refusal);
+    }
 }

@@ -83,7 +83,7 @@ pub fn read(json: &str, collector: &mut Collector) -> serde_json::Result<()> {
         last_seen: time("lastTimestamp"),
         count: notes.get("count").and_then(|count| count.parse().ok()).unwrap_or(1),
         reason: notes.remove("reason"),
-        message,
+        message: message.into(),
         ..KubeEvent::default()
     };
     event::add_copy(event, collector);

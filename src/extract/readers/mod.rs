@@ -12,6 +12,7 @@ mod skim;
 mod status;
 mod text;
 mod top_level;
+mod usual_event;
 mod wire;
 mod workload;
 
@@ -21,7 +22,7 @@ use super::collector::Collector;
 use super::damage::Damage;
 use super::decode::{lossy, valid_text};
 use super::deferred::Content;
-use super::format::{self, Document, Indentation, Record, Sink, Syntax, Text, block_yaml};
+use super::format::{self, Document, Indentation, Outline, Outliner, Record, Search, Sink, Syntax, Text, block_yaml};
 use super::window::Window;
 use crate::model::evidence::{Cluster, KubeEvent, ObjectKey};
 use crate::model::{ArtifactStatus, ObjectKind};
@@ -31,14 +32,21 @@ const MAX_WORKLOADS_OF_PASTE: usize = 100;
 
 /// Reads one file by its content.
 pub fn read(window: &mut Window, may_be_paste: bool, collector: &mut Collector) -> Result<(), Damage> {
-    let mut reader =
-        FileReader { collector, skimmer: None, workloads: Vec::new(), in_excerpts: false, items: 0, empty_lists: 0 };
+    let mut reader = FileReader {
+        collector,
+        skimmer: Skimmer::new(),
+        yaml_outliner: Outliner::new(block_yaml::INDENTATION),
+        workloads: Vec::new(),
+        in_excerpts: false,
+        has_items: false,
+        empty_lists: 0,
+    };
     let result = format::split(window, may_be_paste, &mut reader);
-    let FileReader { workloads, items, empty_lists, .. } = reader;
+    let FileReader { workloads, has_items, empty_lists, .. } = reader;
     if (1..=MAX_WORKLOADS_OF_PASTE).contains(&workloads.len()) {
         collector.complete_sightings(|sighting| context::place_by_manifests(sighting, &workloads));
     }
-    if empty_lists > 0 && items == 0 && collector.contents.sightings == 0 {
+    if empty_lists > 0 && !has_items && collector.contents.sightings == 0 {
         collector.flaw(Damage::new(ArtifactStatus::Empty, "the list has no items"));
     }
     result
@@ -56,17 +64,18 @@ pub fn restore(content: Content, json: &[u8], cluster: &mut Cluster) -> serde_js
 
 struct FileReader<'a> {
     collector: &'a mut Collector,
-    skimmer: Option<Skimmer>,
+    skimmer: Skimmer,
+    yaml_outliner: Outliner,
     /// The first workloads of the file. A message that stands beside one may be about it.
     workloads: Vec<ObjectKey>,
     in_excerpts: bool,
-    items: u64,
+    has_items: bool,
     empty_lists: u64,
 }
 
 impl Sink for FileReader<'_> {
     fn take(&mut self, record: Record) {
-        self.items += u64::from(matches!(record, Record::Document(_) | Record::JsonLine(_) | Record::EventRow(_)));
+        self.has_items |= matches!(record, Record::Document(_) | Record::JsonLine(_) | Record::EventRow(_));
         match record {
             Record::Document(document) => self.read_document(&document),
             Record::JsonLine(line) => document::read_line(&line, self.collector),
@@ -81,21 +90,26 @@ impl Sink for FileReader<'_> {
         }
     }
 
-    fn skim(&mut self, item: &[u8], indentation: Indentation) -> bool {
-        let is_read = skimmer_for(indentation, &mut self.skimmer).read(item, self.collector).is_some();
-        self.items += u64::from(is_read);
+    fn skim_ahead(&mut self, items: &[u8], indentation: Indentation) -> usize {
+        if indentation != usual_event::INDENTATION {
+            return 0;
+        }
+        let len = self.skimmer.read_usual_events(items, self.collector);
+        self.has_items |= len > 0;
+        len
+    }
+
+    fn skim(&mut self, item: Outline) -> bool {
+        let is_read = self.skimmer.read(item, self.collector).is_some();
+        self.has_items |= is_read;
         is_read
     }
 }
 
-fn skimmer_for(indentation: Indentation, last: &mut Option<Skimmer>) -> &mut Skimmer {
-    last.take_if(|skimmer| skimmer.indentation != indentation);
-    last.get_or_insert_with(|| Skimmer::new(indentation))
-}
-
 impl FileReader<'_> {
     fn skim_yaml(&mut self, as_json: &str) -> Option<Skimmed> {
-        skimmer_for(block_yaml::INDENTATION, &mut self.skimmer).read(as_json.as_bytes(), self.collector)
+        let Search::Found(_) = self.yaml_outliner.search(as_json.as_bytes()) else { return None };
+        self.skimmer.read(self.yaml_outliner.outline(as_json.as_bytes()), self.collector)
     }
 
     fn read_document(&mut self, document: &Document) {

@@ -64,8 +64,9 @@ pub fn is_read(kind: ObjectKind) -> bool {
     kind == Event || reader_of(kind).is_some()
 }
 
-pub fn is_workload(kind: ObjectKind) -> bool {
-    matches!(reader_of(kind), Some(Reader::Workload))
+/// Whether its reader parses all that it keeps, so that the object's syntax need not be checked first.
+pub fn may_skim(kind: ObjectKind) -> bool {
+    matches!(reader_of(kind), Some(Reader::Workload | Reader::Cluster(_)))
 }
 
 /// The kind of an object that does not state it.
@@ -82,10 +83,20 @@ pub fn read(
     source: Source,
     collector: &mut Collector,
 ) -> Result<Option<ObjectKey>, Damage> {
-    collector.holds(ArtifactKind::Objects);
     if may_hold_denial(source.json.as_bytes()) {
+        collector.holds(ArtifactKind::Objects);
         status::read(kind_name, kind, source.json, collector)?;
     }
+    read_without_status(kind, source, collector)
+}
+
+/// All of [`read`] for an object whose status holds no denial.
+pub fn read_without_status(
+    kind: Option<ObjectKind>,
+    source: Source,
+    collector: &mut Collector,
+) -> Result<Option<ObjectKey>, Damage> {
+    collector.holds(ArtifactKind::Objects);
     match kind.and_then(|kind| Some((kind, reader_of(kind)?))) {
         Some((kind, Reader::Workload)) => return read_workload(kind, source, collector).map(Some),
         Some((_, Reader::Cluster(read))) => read(source.json, collector.cluster())?,
@@ -98,9 +109,7 @@ pub fn read(
     Ok(None)
 }
 
-/// All of [`read`] for a workload or a pod whose status holds no denial.
-pub fn read_workload(kind: ObjectKind, source: Source, collector: &mut Collector) -> Result<ObjectKey, Damage> {
-    collector.holds(ArtifactKind::Objects);
+fn read_workload(kind: ObjectKind, source: Source, collector: &mut Collector) -> Result<ObjectKey, Damage> {
     collector.holds(ArtifactKind::Workloads);
     let key = top_level::read(kind, source.json, source.metadata, collector.inventory())?;
     collector.defer_workload(&key.namespace, kind, source.json.as_bytes());

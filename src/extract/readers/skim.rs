@@ -1,24 +1,27 @@
-//! Reads the items of an indented JSON list by searching them, and declines any that may hold a denial.
+//! Reads an item of an indented JSON list by its outline, and declines any that may hold a denial.
 //!
-//! The keys of each depth are found by their indentation alone. For an item that it accepts, it has the effect that the
-//! general readers would have, and a property test holds it to that.
+//! For an item that it accepts, it has the effect that the general readers would have, and a property test holds it to
+//! that.
 
 use std::cmp::Ordering;
+use std::sync::LazyLock;
 
+use fearless_simd::{Level, dispatch};
 use memchr::memmem::Finder;
 
 use super::event::{self, Relevance};
 use super::objects::{self, Source};
+use super::usual_event::{self, EventParts, SECOND_STAMP_LEN};
 use crate::extract::collector::Collector;
 use crate::extract::decode::valid_text;
 use crate::extract::deferred::Content;
-use crate::extract::format::{Indentation, starts_line};
+use crate::extract::format::{Indentation, Outline, starts_line};
 use crate::grammar::may_hold_denial;
 use crate::model::evidence::ObjectKey;
 use crate::model::{KeptEvents, ObjectKind, Time};
 
-const EVENT_HEAD_BYTES: usize = 2 << 10;
-const SECOND_STAMP_LEN: usize = "2026-01-02T03:04:05Z".len();
+static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""kind": "#));
+static NAMESPACE: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""namespace": "#));
 
 /// An item that was read.
 #[derive(Default)]
@@ -27,100 +30,95 @@ pub struct Skimmed {
     pub workload: Option<ObjectKey>,
 }
 
+/// The values of the members that matter, each to the end of its last line. One that is absent is empty.
+#[derive(Default)]
+struct Members<'a> {
+    api_version: &'a [u8],
+    event_time: &'a [u8],
+    first_timestamp: &'a [u8],
+    involved_object: &'a [u8],
+    kind: &'a [u8],
+    message: &'a [u8],
+    metadata: &'a [u8],
+    reason: &'a [u8],
+    status: &'a [u8],
+}
+
+impl<'a> Members<'a> {
+    /// `None` if one of them is there twice.
+    fn of(item: Outline<'a>) -> Option<Self> {
+        let mut found = Self::default();
+        for member in item.members() {
+            let (place, value) = match member.get(1..4).unwrap_or_default() {
+                b"api" => (&mut found.api_version, member.strip_prefix(br#""apiVersion": "#)),
+                b"eve" => (&mut found.event_time, member.strip_prefix(br#""eventTime": "#)),
+                b"fir" => (&mut found.first_timestamp, member.strip_prefix(br#""firstTimestamp": "#)),
+                b"inv" => (&mut found.involved_object, member.strip_prefix(br#""involvedObject": "#)),
+                b"kin" => (&mut found.kind, member.strip_prefix(br#""kind": "#)),
+                b"mes" => (&mut found.message, member.strip_prefix(br#""message": "#)),
+                b"met" => (&mut found.metadata, member.strip_prefix(br#""metadata": "#)),
+                b"rea" => (&mut found.reason, member.strip_prefix(br#""reason": "#)),
+                b"sta" => (&mut found.status, member.strip_prefix(br#""status": "#)),
+                _ => continue,
+            };
+            if value.is_some_and(|value| !std::mem::replace(place, value).is_empty()) {
+                return None;
+            }
+        }
+        Some(found)
+    }
+}
+
 pub struct Skimmer {
-    pub indentation: Indentation,
-    api_version: Finder<'static>,
-    first_timestamp: Finder<'static>,
-    event_time: Finder<'static>,
-    involved_object: Finder<'static>,
-    message: Finder<'static>,
-    reason: Finder<'static>,
-    metadata: Finder<'static>,
-    status: Finder<'static>,
-    kind: Finder<'static>,
-    inner_kind: Finder<'static>,
-    inner_namespace: Finder<'static>,
     /// As text, which sorts like the time and spares parsing every one.
     oldest: [u8; SECOND_STAMP_LEN],
 }
 
 impl Skimmer {
-    pub fn new(indentation: Indentation) -> Self {
-        let Indentation { item, key } = indentation;
-        let finder = |width: usize, text: &str| Finder::new(&format!("\n{:width$}{text}", "")).into_owned();
-        let inner = key + (key - item);
-        Self {
-            indentation,
-            api_version: finder(key, "\"apiVersion\": \""),
-            first_timestamp: finder(key, "\"firstTimestamp\": \""),
-            event_time: finder(key, "\"eventTime\": \""),
-            involved_object: finder(key, "\"involvedObject\": {"),
-            message: finder(key, "\"message\": \""),
-            reason: finder(key, "\"reason\": \""),
-            metadata: finder(key, "\"metadata\": {"),
-            status: finder(key, "\"status\": "),
-            kind: finder(key, "\"kind\": \""),
-            inner_kind: finder(inner, "\"kind\": \""),
-            inner_namespace: finder(inner, "\"namespace\": \""),
-            oldest: [u8::MAX; SECOND_STAMP_LEN],
+    pub fn new() -> Self {
+        Self { oldest: [u8::MAX; SECOND_STAMP_LEN] }
+    }
+
+    /// `None` if it declines the item, having done nothing that the general readers would not do too.
+    pub fn read(&mut self, item: Outline, collector: &mut Collector) -> Option<Skimmed> {
+        let members = Members::of(item)?;
+        match members.involved_object {
+            [] => read_object(item, &members, collector),
+            _ => self.read_event(&event_parts(item, &members)?, collector).map(|()| Skimmed::default()),
         }
     }
 
-    /// `None` if it declines the item, having done nothing.
-    pub fn read(&mut self, item: &[u8], collector: &mut Collector) -> Option<Skimmed> {
-        // An event's object comes early, so a long item is not searched to its end for one.
-        match self.involved_object.find(&item[..item.len().min(EVENT_HEAD_BYTES)]) {
-            Some(_) if collector.kept_events != KeptEvents::Breakages => None,
-            Some(object_at) => self.read_event(item, object_at, collector).map(|()| Skimmed::default()),
-            None => self.read_workload(item, collector),
-        }
+    /// Reads the usual events that `items` start with, and gives their length.
+    pub fn read_usual_events(&mut self, items: &[u8], collector: &mut Collector) -> usize {
+        let mut rest = items;
+        dispatch!(Level::new(), simd => {
+            while let Some((event, later)) = usual_event::split_first(simd, rest)
+                && self.read_event(&event, collector).is_some()
+            {
+                rest = later;
+            }
+        });
+        items.len() - rest.len()
     }
 
-    fn read_workload(&self, item: &[u8], collector: &mut Collector) -> Option<Skimmed> {
-        let kind = ObjectKind::of(text_after(item, &self.kind)?, text_after(item, &self.api_version));
-        let kind = kind.filter(|kind| objects::is_workload(*kind))?;
-        let inside = after(item, &self.metadata)?;
-        let (start, len) = (item.len() - inside.len() - 1, self.split_block(inside)?.0.len() + 1);
-        if after(item, &self.status).is_some_and(may_hold_denial) {
+    fn read_event(&mut self, event: &EventParts, collector: &mut Collector) -> Option<()> {
+        if collector.kept_events != KeptEvents::Breakages || may_hold_denial(event.message) {
             return None;
         }
-        let json = valid_text(item)?;
-        let read = objects::read_workload(kind, Source { json, metadata: &json[start..=start + len] }, collector);
-        Some(Skimmed { workload: read.map_err(|damage| collector.flaw(damage)).ok() })
-    }
-
-    fn read_event(&mut self, item: &[u8], object_at: usize, collector: &mut Collector) -> Option<()> {
-        let (object, rest) = self.split_block(&item[object_at + self.involved_object.needle().len()..])?;
-        let (kind, message) = (string_after(object, &self.inner_kind)?, after(rest, &self.message)?);
-        let (message, rest) = message.split_at(memchr::memchr(b'\n', message)?);
-        if may_hold_denial(message) {
-            return None;
-        }
-        // With sorted keys it comes right after the next block, which spares a search.
-        let after_metadata = || self.split_block(rest)?.1.strip_prefix(b",")?.strip_prefix(self.reason.needle());
-        let reason = string_at(after_metadata().or_else(|| after(item, &self.reason))?)?;
-        let deferral = match event::relevance(Some(kind), reason) {
+        let deferral = match event::relevance(Some(event.object_kind), event.reason) {
             Relevance::None => None,
-            Relevance::If(needed) => Some((text_after(object, &self.inner_namespace)?, needed)),
+            Relevance::If(needed) => Some((valid_text(inner(event.object, event.indentation, &NAMESPACE)?)?, needed)),
             Relevance::Always | Relevance::ToCluster => return None,
         };
-        collector.count_event(self.time_if_oldest(item, object_at)?);
+        collector.count_event(self.time_if_oldest(event.first_time)?);
         if let Some((namespace, needed)) = deferral {
-            collector.defer(namespace, needed, Content::Object(ObjectKind::Event), item);
+            collector.defer(namespace, needed, Content::Object(ObjectKind::Event), event.json);
         }
         Some(())
     }
 
-    /// The event's first time, or `Some(None)` if an earlier one has been seen.
-    fn time_if_oldest(&mut self, item: &[u8], object_at: usize) -> Option<Option<Time>> {
-        // With sorted keys it is on the line before the object, which spares a search.
-        let just_before = || {
-            let (key, stamp) = item[..object_at].strip_suffix(b"\",")?.split_last_chunk::<SECOND_STAMP_LEN>()?;
-            key.ends_with(self.first_timestamp.needle()).then_some(&stamp[..])
-        };
-        let stamp = just_before()
-            .or_else(|| string_after(item, &self.first_timestamp))
-            .or_else(|| string_after(item, &self.event_time))?;
+    /// The time, or `Some(None)` if an earlier one has been seen.
+    fn time_if_oldest(&mut self, stamp: &[u8]) -> Option<Option<Time>> {
         let second: &[u8; SECOND_STAMP_LEN] =
             stamp.first_chunk().filter(|_| stamp.starts_with(b"2") && stamp.ends_with(b"Z"))?;
         // The last byte is `Z` or the dot of a fraction, so within the oldest second only a fraction may be improved on.
@@ -134,30 +132,48 @@ impl Skimmer {
             }
         }
     }
+}
 
-    /// What precedes and what follows the next brace that closes the value of a key. An empty block is declined.
-    fn split_block<'a>(&self, bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-        let closes = |at: &usize| *at == 0 || starts_line(&bytes[..*at], self.indentation.key);
-        let end = memchr::memchr_iter(b'}', bytes).find(closes).filter(|end| *end > 0)?;
-        Some((&bytes[..end], &bytes[end + 1..]))
+fn event_parts<'a>(item: Outline<'a>, members: &Members<'a>) -> Option<EventParts<'a>> {
+    let (object, indentation) = (members.involved_object, item.indentation);
+    Some(EventParts {
+        json: item.text,
+        indentation,
+        first_time: string(members.first_timestamp).or_else(|| string(members.event_time))?,
+        object,
+        object_kind: inner(object, indentation, &KIND)?,
+        message: without_comma(members.message).strip_prefix(b"\"")?.strip_suffix(b"\"")?,
+        reason: string(members.reason)?,
+    })
+}
+
+/// The string at one of the keys of a member's value.
+fn inner<'a>(value: &'a [u8], Indentation { item, key }: Indentation, wanted: &Finder) -> Option<&'a [u8]> {
+    let at = wanted.find(value).filter(|at| starts_line(&value[..*at], key + (key - item)))?;
+    string(&value[at + wanted.needle().len()..])
+}
+
+fn read_object(item: Outline, members: &Members, collector: &mut Collector) -> Option<Skimmed> {
+    let text = |value| str::from_utf8(string(value)?).ok();
+    let kind =
+        ObjectKind::of(text(members.kind)?, text(members.api_version)).filter(|kind| objects::may_skim(*kind))?;
+    if may_hold_denial(if members.status.is_empty() { item.text } else { members.status }) {
+        return None;
     }
+    let metadata = Some(without_comma(members.metadata)).filter(|metadata| metadata.starts_with(b"{"))?;
+    let source = Source { json: valid_text(item.text)?, metadata: valid_text(metadata)? };
+    Some(Skimmed { workload: objects::read_without_status(Some(kind), source, collector).ok()? })
 }
 
-fn after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
-    Some(&bytes[key.find(bytes)? + key.needle().len()..])
+fn without_comma(value: &[u8]) -> &[u8] {
+    let value = value.strip_suffix(b"\r").unwrap_or(value);
+    value.strip_suffix(b",").unwrap_or(value)
 }
 
-fn string_after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a [u8]> {
-    string_at(after(bytes, key)?)
-}
-
-/// The string that follows an opening quote, if it is not empty and has no escapes.
-fn string_at(rest: &[u8]) -> Option<&[u8]> {
+/// The string that `value` starts with, if it is not empty and has no escapes.
+fn string(value: &[u8]) -> Option<&[u8]> {
+    let rest = value.strip_prefix(b"\"")?;
     // These are short, and a plain loop beats a call of the vectorised search.
     let end = rest.iter().position(|byte| matches!(byte, b'"' | b'\\')).filter(|end| rest[*end] == b'"' && *end > 0)?;
     Some(&rest[..end])
-}
-
-fn text_after<'a>(bytes: &'a [u8], key: &Finder) -> Option<&'a str> {
-    str::from_utf8(string_after(bytes, key)?).ok()
 }

@@ -125,7 +125,7 @@ fn read_logged_event(line: &str, collector: &mut Collector) {
         first_seen: time,
         last_seen: time,
         reason: Some(found["reason"].to_owned()),
-        message: found["message"].to_owned(),
+        message: found["message"].to_owned().into(),
         count: 1,
         ..KubeEvent::default()
     };

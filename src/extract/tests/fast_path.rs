@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::fixture::*;
-use crate::extract::format::{self, Indentation, Record, Sink};
+use crate::extract::format::{self, Indentation, Outline, Record, Sink};
 use crate::extract::window::Window;
 use crate::model::evidence::Evidence;
 
@@ -20,8 +20,15 @@ impl Sink for Parsed {
         }
     }
 
-    fn skim(&mut self, item: &[u8], _: Indentation) -> bool {
-        self.0.push(serde_json::from_slice(item).unwrap());
+    fn skim_ahead(&mut self, _: &[u8], _: Indentation) -> usize {
+        0
+    }
+
+    fn skim(&mut self, item: Outline) -> bool {
+        let members = item.members().map(|member| str::from_utf8(member).unwrap().trim_end_matches(','));
+        let of_one = |member| serde_json::from_str::<Map<_, _>>(&format!("{{{member}}}")).unwrap();
+        assert!(members.map(of_one).map(|one| one.len()).all(|len| len == 1));
+        self.0.push(serde_json::from_slice(item.text).unwrap());
         true
     }
 }
@@ -47,7 +54,7 @@ fn items() -> impl Strategy<Value = Value> {
     let one_of = |words: &'static [&'static str]| prop::sample::select(words);
     let kind = one_of(&["Pod", "DaemonSet", "Namespace", "Node"]);
     let reason = one_of(&["FailedCreate", "SuccessfulCreate", "Started", "CreatedSCCRanges"]);
-    (one_of(&["shop", "bank", ""]), kind, reason, prop::sample::select(texts), any::<u8>(), 0..8).prop_map(
+    (one_of(&["shop", "bank", ""]), kind, reason, prop::sample::select(texts), any::<u8>(), 0..12).prop_map(
         |(namespace, kind, reason, text, second, shape)| {
             let mut item = event(namespace, kind, reason, &text, second);
             match shape {
@@ -57,6 +64,12 @@ fn items() -> impl Strategy<Value = Value> {
                 3 | 4 => {
                     let metadata = json!({"labels": {"namespace": "x"}, "name": format!("agent-{second}"), "namespace": namespace});
                     item = json!({"kind": kind, "metadata": metadata, "status": {"message": text}});
+                }
+                5 => item["metadata"] = json!({}),
+                6 => item["metadata"]["managedFields"] = json!([{"fieldsV1": {"f:message": {}, "f:reason": {}}}]),
+                7 => {
+                    let object = json!({"fieldPath": "spec.containers{a}", "kind": kind, "name": "agent", "namespace": namespace});
+                    item["involvedObject"] = object;
                 }
                 _ => {}
             }
@@ -80,7 +93,7 @@ proptest! {
 
     /// A list on one line has no indentation, so it takes the general path.
     #[test]
-    fn the_fast_path_equals_the_general_one(items in prop::collection::vec(items(), 1..30), width in 1..5_usize, crlf: bool) {
+    fn the_fast_path_equals_the_general_one(items in prop::collection::vec(items(), 1..30), width in prop_oneof![Just(4), 1..4_usize], crlf: bool) {
         let comparable = |body: Vec<u8>| {
             let mut evidence = read("events.json", body);
             evidence.artifacts[0].bytes = None;
@@ -89,4 +102,25 @@ proptest! {
         let fast = String::from_utf8(indented(&items, width)).unwrap().replace('\n', if crlf { "\r\n" } else { "\n" });
         prop_assert_eq!(comparable(fast.into()), comparable(json!({ "items": items }).to_string().into()));
     }
+}
+
+#[test]
+fn zeros_anywhere_among_ordinary_events_make_the_list_unreadable() {
+    let list = indented(&vec![event("shop", "Pod", "Pulled", &"Pulled an image. ".repeat(5), 1); 12], 4);
+    let item_len = list.len() / 12;
+    for start in (6 * item_len..7 * item_len).step_by(7) {
+        // One that is as long as an item leaves the layout as it was.
+        for len in [32, item_len] {
+            let mut damaged = list.clone();
+            damaged[start..start + len].fill(0);
+            assert!(!read("events.json", damaged).observed(), "{len} zeros at {start}");
+        }
+    }
+}
+
+#[test]
+fn a_status_that_is_out_of_line_is_still_searched() {
+    let pod = json!({"kind": "Pod", "metadata": {"name": "agent", "namespace": "shop"}, "spec": {}, "status": {"message": DENIAL}});
+    let list = String::from_utf8(indented(&[pod], 4)).unwrap().replace("    \"status\"", "\"status\"");
+    assert_eq!(sightings(&read("pods.json", list)), ["shop Pod/agent"]);
 }
