@@ -97,7 +97,8 @@ fn without_colours(text: &str) -> Option<String> {
 /// Takes out the sides of a box such as k9s draws. A copy may have lost the line ends between them.
 fn without_box(text: &str) -> Option<String> {
     static SIDES: LazyLock<Regex> = LazyLock::new(|| pattern(r" +[│┃║]\r?\n?[│┃║] | +[│┃║](?:\r?\n|$)| \|\r?\n\| "));
-    let may_have_sides = text.contains(" |\n| ") || !text.is_ascii() && text.contains(['│', '┃', '║']);
+    let may_have_sides =
+        has(b'|', text) && text.contains(" |\n| ") || !text.is_ascii() && text.contains(['│', '┃', '║']);
     may_have_sides.then(|| replaced(text, &SIDES, "\n"))?
 }
 

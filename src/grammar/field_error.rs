@@ -9,7 +9,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::phrase::{
-    bare_name, is_name_char, no_match, phrase, quoted_name, says, some_text, split_at_phrase, unwrapped,
+    bare_name, first_letter, is_name_char, no_match, phrase, quoted_name, says, some_text, split_at_phrase, unwrapped,
 };
 use crate::model::{Problem, Rule, Violation};
 
@@ -75,7 +75,7 @@ fn kind(input: &str) -> IResult<&str, Kind> {
 
 /// A word that a line wrap may have split. A single space is a real one.
 fn wrapped<'a>(
-    belongs: fn(char) -> bool,
+    belongs: impl Fn(char) -> bool + Copy,
 ) -> impl Parser<&'a str, Output = &'a str, Error = nom::error::Error<&'a str>> {
     let piece = move || take_while_m_n(1, 256, belongs);
     recognize((piece(), fold_many_m_n(0, 3, (wrap, piece()), || (), |(), _| ())))
@@ -101,7 +101,8 @@ fn path(input: &str) -> IResult<&str, &str> {
     ];
     let in_path = |c: char| is_name_char(c) || matches!(c, '[' | ']' | '/');
     // Only a known root may be followed by a wrap. Otherwise the last word of a detail would join the next line's path.
-    if ROOTS.into_iter().any(|root| phrase(root)(input).is_ok()) {
+    let letter = first_letter(input);
+    if ROOTS.iter().any(|root| root.bytes().next() == letter && phrase(root)(input).is_ok()) {
         return recognize(terminated(wrapped(in_path), opt(wrap))).parse(input);
     }
     if !input.starts_with(|c: char| c.is_ascii_alphabetic()) {

@@ -15,13 +15,17 @@ pub fn no_match<T>(input: &str) -> IResult<&str, T> {
 
 /// The text in lower case and without whitespace.
 pub fn squeezed(text: &str) -> Vec<u8> {
-    let mut out = vec![0; text.len()];
-    let mut len = 0;
-    for byte in text.bytes() {
-        out[len] = byte;
-        len += usize::from(byte > b' ');
+    let mut out = Vec::with_capacity(text.len());
+    // A byte as the index spares checking it, and every byte is written so that there is no branch to predict.
+    let mut kept = [0; 256];
+    for chunk in text.as_bytes().chunks(u8::MAX.into()) {
+        let mut len = 0_u8;
+        for byte in chunk {
+            kept[usize::from(len)] = *byte;
+            len += u8::from(*byte > b' ');
+        }
+        out.extend_from_slice(&kept[..len.into()]);
     }
-    out.truncate(len);
     out.make_ascii_lowercase();
     out
 }
@@ -33,14 +37,19 @@ pub fn phrase<'a>(words: &'static str) -> impl Fn(&'a str) -> IResult<&'a str, (
     #[inline(always)]
     move |input| {
         // Most tries fail at the first letter.
-        let first = |text: &str| text.bytes().find(|byte| *byte > b' ').map(|byte| byte.to_ascii_lowercase());
-        if first(input) != first(words) {
+        if first_letter(input) != first_letter(words) {
             return no_match(input);
         }
         // Nearly all text is as its program wrote it.
         let as_written = input.strip_prefix(' ').unwrap_or(input).strip_prefix(words.trim_ascii());
         as_written.or_else(|| after_retyped(input, words)).map_or_else(|| no_match(input), |rest| Ok((rest, ())))
     }
+}
+
+/// The first byte that is not whitespace, in lower case.
+#[inline(always)]
+pub fn first_letter(text: &str) -> Option<u8> {
+    text.bytes().find(|byte| *byte > b' ').map(|byte| byte.to_ascii_lowercase())
 }
 
 fn after_retyped<'a>(input: &'a str, words: &str) -> Option<&'a str> {
@@ -78,7 +87,10 @@ pub fn strip_closing<'a>(text: &'a str, words: &str) -> Option<&'a str> {
 
 /// A name between two of `mark`, which is ASCII, with any wrap taken out.
 pub fn name_in<'a>(mark: char) -> impl Parser<&'a str, Output = String, Error = Error<&'a str>> {
-    let inner = move |input: &'a str| match input.bytes().take(MAX_QUOTED_LEN + 1).position(|byte| byte == mark as u8) {
+    let inner = move |input: &'a str| match memchr::memchr(
+        mark as u8,
+        &input.as_bytes()[..input.len().min(MAX_QUOTED_LEN + 1)],
+    ) {
         Some(end) => Ok((&input[end..], &input[..end])),
         None => no_match(input),
     };
@@ -118,7 +130,11 @@ pub fn first_line(text: &str) -> (&str, &str) {
 
 /// The text without whitespace, for names and paths, which hold none of their own.
 pub fn unwrapped(text: &str) -> String {
-    if text.bytes().all(|byte| byte > b' ') { text.to_owned() } else { text.split_whitespace().collect() }
+    if text.bytes().min().is_none_or(|least| least > b' ') {
+        text.to_owned()
+    } else {
+        text.split_whitespace().collect()
+    }
 }
 
 /// The text with each line break, and the indentation around it, as one space.
