@@ -10,6 +10,8 @@ use crate::extract::format::Indentation;
 
 pub const INDENTATION: Indentation = Indentation { item: 8, key: 12 };
 pub const SECOND_STAMP_LEN: usize = "2026-01-02T03:04:05Z".len();
+/// Nearly every event is shorter. A search for a brace that is not there goes no further, which keeps the time linear.
+const MAX_BYTES: usize = 8 << 10;
 
 /// What says whether an event matters. The texts are as the JSON has them, without their quotes.
 pub struct EventParts<'a> {
@@ -26,13 +28,14 @@ pub struct EventParts<'a> {
 /// The event that `items` start with, and the items after it. `None` for any other item, and for the last.
 #[inline(always)]
 pub fn split_first<S: Simd>(simd: S, items: &[u8]) -> Option<(EventParts<'_>, &[u8])> {
-    let (head, rest) = split_at(simd, items.strip_prefix(b"{")?, b'{')?;
+    let near = &items[..items.len().min(MAX_BYTES)];
+    let (head, rest) = split_at(simd, near.strip_prefix(b"{")?, b'{')?;
     let head = head.strip_suffix(b"\",\n            \"involvedObject\": ")?;
     let (head, first_time) = head.split_last_chunk::<SECOND_STAMP_LEN>()?;
     head.strip_suffix(b"\n            \"firstTimestamp\": \"")?;
 
-    let (object, after_object) = split_block(simd, rest, b"\n            }")?;
     let mut line = rest.strip_prefix(b"\n                ")?;
+    let (object, after_object) = split_block(simd, rest, b"\n            }")?;
     while !line.starts_with(b"\"kind\": \"") {
         line = split_at(simd, line, b'\n')?.1.strip_prefix(b"                ")?;
     }
@@ -48,7 +51,7 @@ pub fn split_first<S: Simd>(simd: S, items: &[u8]) -> Option<(EventParts<'_>, &[
     let reason = plain_string(simd, rest)?;
 
     let rest = split_block(simd, rest, b"\n        }")?.1;
-    let json = &items[..items.len() - rest.len()];
+    let (json, rest) = items.split_at(near.len() - rest.len());
     let later_items = rest.strip_prefix(b",\n        ").filter(|later| later.starts_with(b"{"))?;
     Some((EventParts { json, indentation: INDENTATION, first_time, object, object_kind, message, reason }, later_items))
 }
@@ -149,6 +152,7 @@ mod tests {
             (r#""reason": "Pulled""#, r#""reason": "Fail\u0065dCreate""#),
             ("{\n                \"name\": \"web.1\"\n            }", "{}"),
             ("Pulled {", "Pulled\n{"),
+            ("Pulled {", &"Pulled {".repeat(MAX_BYTES / 8)),
             ("\n", "\r\n"),
         ] {
             assert_eq!(parts(&EVENT.replace(usual, other)), None, "{other}");
