@@ -106,7 +106,7 @@ pub fn scan(text: &str) -> Scan<'_> {
         let limit = next.unwrap_or(cleaned.text.len()).min(cleaned.enclosing_quote(hit.span.end, enveloped.is_some()));
         let site = Site { text: &cleaned.text[..limit], floor, anchor: hit.span.clone() };
         let Some((mut refusal, mut span)) = read(hit, &site, enveloped.is_some(), &mut preamble) else { continue };
-        if let Some(envelope) = enveloped.filter(|envelope| envelope.start >= floor) {
+        if let Some(envelope) = enveloped.filter(|envelope| (floor..span.start).contains(&envelope.start)) {
             span.start = envelope::read(&Site { anchor: envelope.start..span.start, ..site }, &mut refusal);
         } else if hit.anchor.has_free_text() && refusal.name.is_none() {
             wrapper::read(site.before(), &mut refusal);

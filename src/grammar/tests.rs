@@ -392,3 +392,11 @@ fn assert_sound_places(text: &str) {
         floor = span.end;
     }
 }
+
+#[test]
+fn a_list_without_a_headline_may_start_before_an_envelope() {
+    let text =
+        r#"spec.volumes[0]: Invalid value: "hostPath": pods "a-" is forbidden: not usable by user or serviceaccount"#;
+    assert_eq!(super::parse(text)[0].rules(), [crate::model::Rule::HostPath]);
+    assert!(super::parse(text)[0].truncated);
+}
