@@ -1,9 +1,11 @@
 //! Gathers what the readers find into clusters, folding repeats as they come so that memory does not follow file size.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+
+use twox_hash::XxHash3_64;
 
 use super::damage::Damage;
 use super::deferred::{Content, Deferred, DeferredRecord, Needed};
@@ -23,8 +25,12 @@ pub struct Collector {
     pub line: Option<u64>,
     /// The events have been read, so workloads and pods are deferred only in namespaces that already have a denial.
     pub denials_are_known: bool,
+    /// The events of started containers are not deferred, since only the kubelet's denials need them.
+    pub passes_over_starts: bool,
     denied_namespaces: HashSet<String>,
     passed_namespaces: HashSet<String>,
+    /// The hashes of the namespaces in which a start was passed over.
+    passed_starts: BTreeSet<u64>,
     file: CurrentFile,
     clusters: BTreeMap<String, (Cluster, Inventory)>,
     counted_attempts: HashSet<u64>,
@@ -49,7 +55,7 @@ struct CurrentFile {
 
 /// A 64-bit identity for a combination of values.
 pub fn identity(parts: impl Hash) -> u64 {
-    let mut hasher = twox_hash::XxHash3_64::new();
+    let mut hasher = XxHash3_64::new();
     parts.hash(&mut hasher);
     hasher.finish()
 }
@@ -61,8 +67,10 @@ impl Collector {
             contents: Contents::default(),
             line: None,
             denials_are_known: false,
+            passes_over_starts: false,
             denied_namespaces: HashSet::new(),
             passed_namespaces: HashSet::new(),
+            passed_starts: BTreeSet::new(),
             file: CurrentFile::default(),
             clusters: BTreeMap::new(),
             counted_attempts: HashSet::new(),
@@ -223,6 +231,10 @@ impl Collector {
     /// Sets a record aside, to be read if its namespace turns out to have the denial that it is `needed` for.
     pub fn defer(&mut self, namespace: &str, needed: Needed, content: Content, json: &[u8]) {
         let deferred = match (needed, content) {
+            (Needed::KubeletDenial, Content::Object(_)) if self.passes_over_starts => {
+                self.passed_starts.insert(XxHash3_64::oneshot(namespace.as_bytes()));
+                return;
+            }
             (Needed::KubeletDenial, _) => &mut self.deferred_for_kubelet,
             (_, Content::ParsedEvent | Content::Object(ObjectKind::Event)) => &mut self.deferred_events,
             _ => &mut self.deferred_workloads,
@@ -240,12 +252,19 @@ impl Collector {
     }
 
     pub fn passed_over_a_denied_namespace(&self) -> bool {
+        let lacks_starts = |namespace: &str| self.passed_starts.contains(&XxHash3_64::oneshot(namespace.as_bytes()));
         !self.passed_namespaces.is_disjoint(&self.denied_namespaces)
+            || self.kubelet_sightings().any(|seen| seen.namespace.as_deref().is_some_and(lacks_starts))
+    }
+
+    fn kubelet_sightings(&self) -> impl Iterator<Item = &Sighting> {
+        let sightings = self.clusters.values().flat_map(|(cluster, _)| &cluster.sightings);
+        sightings.filter(|seen| seen.refusal.mechanism == Mechanism::Kubelet)
     }
 
     /// The clusters by key, with the deferred records that they need. A record that cannot be read damages its file.
     pub fn finish(self, files: &mut [FileRead], restore: Restore) -> Result<BTreeMap<String, Cluster>, Damage> {
-        let mut clusters = BTreeMap::new();
+        let (mut clusters, needs_starts) = (BTreeMap::new(), self.kubelet_sightings().next().is_some());
         for (key, (mut cluster, inventory)) in self.clusters {
             cluster.top_workloads = inventory.into_top_workloads(&cluster.namespaces);
             cluster.has_pods_under_sccs = cluster.top_workloads.values().any(|workload| workload.scc.is_some());
@@ -256,11 +275,7 @@ impl Collector {
             restore::needed(self.deferred_workloads, &mut clusters, files, restore)?;
             restore::needed(self.deferred_events, &mut clusters, files, restore)?;
         }
-        if clusters
-            .values()
-            .flat_map(|cluster| &cluster.sightings)
-            .any(|seen| seen.refusal.mechanism == Mechanism::Kubelet)
-        {
+        if needs_starts {
             restore::needed(self.deferred_for_kubelet, &mut clusters, files, restore)?;
         }
         Ok(clusters)

@@ -62,7 +62,12 @@ impl Extractor {
         self.collector.denials_are_known = false;
     }
 
-    /// Whether only a status showed that a namespace matters, after some of its workloads had been passed over.
+    /// For a caller that can start over at little cost. It spares deferring an event for each container that started.
+    pub fn pass_over_starts(&mut self) {
+        self.collector.passes_over_starts = true;
+    }
+
+    /// Whether a namespace turned out to matter after some of its workloads or starts had been passed over.
     pub fn must_start_over(&self) -> bool {
         self.collector.passed_over_a_denied_namespace()
     }

@@ -1,9 +1,9 @@
-//! The phrases that announce a denial, and two ways to search for them.
+//! The phrases that announce a denial, and the search for them.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind, packed};
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use super::phrase::squeezed;
 use crate::admission::psa::wordings;
@@ -115,47 +115,9 @@ const PHRASES: &[(&str, Anchor)] = &[
     ("service account", Anchor::ServiceAccount),
 ];
 
-/// Every denial, as a program writes it, holds one of these. They are few, so that the search is vectorised, and they
-/// avoid the characters that JSON encoders escape. A test checks them against a message of every kind.
-const HINTS: [&str; 24] = [
-    "orbidden",
-    "PodSecurity",
-    "FailedCreate",
-    "validate against",
-    "denied the request",
-    "AdmissionPolicy",
-    "NonRoot and",
-    "non-root policy",
-    "AppArmor:",
-    "quota:",
-    "up service account",
-    "API token found",
-    "Warning: [",
-    "go:70] [",
-    "find annotation",
-    "quired SCC",
-    "CSIDriver ",
-    ": Invalid value",
-    "ontext.",
-    " != ",
-    "es (host",
-    "_failure",
-    " (container",
-    " (volume",
-];
-
 fn searcher<P: AsRef<[u8]>>(patterns: impl IntoIterator<Item = P>) -> AhoCorasick {
     // The default match kind cannot use the vectorised search, and is several times slower.
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).expect("a small set of phrases")
-}
-
-/// A quick test for text that no person has wrapped or retyped. False means that the grammar would find nothing.
-pub fn may_hold_denial(bytes: &[u8]) -> bool {
-    // Most texts are short, and for those the automaton's own overhead is as much as the search. Some processors have
-    // no vectorised searcher.
-    static VECTORISED: LazyLock<Option<packed::Searcher>> = LazyLock::new(|| packed::Searcher::new(HINTS));
-    static PORTABLE: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
-    VECTORISED.as_ref().map_or_else(|| PORTABLE.find(bytes), |searcher| searcher.find(bytes)).is_some()
 }
 
 pub struct Hit {

@@ -10,6 +10,7 @@ mod envelope;
 mod event;
 mod field_error;
 mod free_text;
+mod hint;
 mod kubelet;
 mod limits;
 mod phrase;
@@ -26,10 +27,10 @@ mod wrapper;
 
 use std::ops::Range;
 
-pub use anchor::may_hold_denial;
 use anchor::{Anchor, Anchors, Hit};
 use clean::Cleaned;
 pub use event::event_fact;
+pub use hint::{may_hold_denial, may_start_denial};
 use site::{Parsed, Site};
 
 use crate::model::Refusal;

@@ -43,18 +43,22 @@ fn extract(layout: &Layout, files: &[(String, PathBuf)], kept_events: KeptEvents
     }
     // A file that cannot be opened may be fine, so it fails the run instead of being stored as damaged.
     let open = |path: &Path| File::open(path).with_context(|| format!("cannot read {}", path.display()));
-    let read = |read_later: fn(&mut Extractor, &str, &mut dyn std::io::Read)| {
+    let read = |takes_shortcuts: bool| {
         let mut extractor = Extractor::new(layout.clone(), kept_events, hashed);
+        if takes_shortcuts && layout.is_prow_run() {
+            extractor.pass_over_starts();
+        }
         for (name, path) in &first {
             extractor.read(name, &mut open(path)?);
         }
+        let read_later = if takes_shortcuts { Extractor::read_after_events } else { Extractor::read };
         for (name, path) in &later {
             read_later(&mut extractor, name, &mut open(path)?);
         }
         anyhow::Ok(extractor)
     };
-    let extractor = read(Extractor::read_after_events)?;
-    Ok(if extractor.must_start_over() { read(Extractor::read)? } else { extractor }.finish()?)
+    let extractor = read(true)?;
+    Ok(if extractor.must_start_over() { read(false)? } else { extractor }.finish()?)
 }
 
 /// A dump that holds nothing known is a mistake, not a run.

@@ -51,20 +51,21 @@ impl IndentedItems {
 
     /// The length of the next item, and the distance from there to the one after it, which is 0 after the last.
     fn item_len(&mut self, window: &mut Window) -> Option<(usize, usize)> {
-        loop {
-            let view = window.view();
-            match self.outliner.search(view) {
-                Search::Found(len) if view[len..].starts_with(&self.separator) => {
-                    return Some((len, self.separator.len() - 1));
-                }
-                Search::Found(len) if view[len..].trim_ascii_start().starts_with(b"]") => return Some((len, 0)),
-                Search::Found(len) if view.len() >= len + self.separator.len() => return None,
-                Search::OtherLayout => return None,
-                Search::Found(_) | Search::NeedsMore => {}
+        let mut gap = None;
+        let measure = |view: &[u8]| {
+            let len = match self.outliner.search(view) {
+                Search::Found(len) => len,
+                Search::NeedsMore => return Ok(None),
+                Search::OtherLayout => return Ok(Some(0)),
+            };
+            let after = &view[len..];
+            if after.starts_with(&self.separator) {
+                gap = Some(self.separator.len() - 1);
+            } else if after.trim_ascii_start().starts_with(b"]") {
+                gap = Some(0);
             }
-            if view.len() > MAX_ITEM_BYTES || !window.extend() {
-                return None;
-            }
-        }
+            Ok((gap.is_some() || after.len() >= self.separator.len()).then_some(len))
+        };
+        window.until("an item", MAX_ITEM_BYTES, measure).ok()?.zip(gap)
     }
 }

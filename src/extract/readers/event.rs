@@ -106,6 +106,7 @@ pub enum Relevance {
 }
 
 /// It takes bytes because the skimmer asks it of every event, and checking them as UTF-8 would cost more than the answer.
+#[inline(always)]
 pub fn relevance(object_kind: Option<&[u8]>, reason: &[u8]) -> Relevance {
     let kind = object_kind.map(|kind| match kind {
         b"Pod" => Some(ObjectKind::Pod),

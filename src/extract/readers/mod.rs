@@ -91,7 +91,7 @@ impl Sink for FileReader<'_> {
     }
 
     fn skim_ahead(&mut self, items: &[u8], indentation: Indentation) -> usize {
-        if indentation != usual_event::INDENTATION {
+        if indentation != usual_event::INDENTATION || self.in_excerpts {
             return 0;
         }
         let len = self.skimmer.read_usual_events(items, self.collector);

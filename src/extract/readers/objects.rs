@@ -84,6 +84,7 @@ pub fn read(
     collector: &mut Collector,
 ) -> Result<Option<ObjectKey>, Damage> {
     if may_hold_denial(source.json.as_bytes()) {
+        // The file holds objects even if this one's status cannot be read.
         collector.holds(ArtifactKind::Objects);
         status::read(kind_name, kind, source.json, collector)?;
     }

@@ -1,4 +1,4 @@
-//! Reads an item of an indented JSON list by its outline, and declines any that may hold a denial.
+//! Reads an item of an indented JSON list by its outline, and parses it only as far as it matters.
 //!
 //! For an item that it accepts, it has the effect that the general readers would have, and a property test holds it to
 //! that.
@@ -93,7 +93,7 @@ impl Skimmer {
         let mut rest = items;
         dispatch!(Level::new(), simd => {
             while let Some((event, later)) = usual_event::split_first(simd, rest)
-                && self.read_event(&event, collector).is_some()
+                && self.read_event(&event, collector).or_else(|| parse_event(event.json, collector)).is_some()
             {
                 rest = later;
             }
@@ -101,8 +101,9 @@ impl Skimmer {
         items.len() - rest.len()
     }
 
+    #[inline(always)]
     fn read_event(&mut self, event: &EventParts, collector: &mut Collector) -> Option<()> {
-        if collector.kept_events != KeptEvents::Breakages || may_hold_denial(event.message) {
+        if collector.kept_events != KeptEvents::Breakages || event.may_hold_denial {
             return None;
         }
         let deferral = match event::relevance(Some(event.object_kind), event.reason) {
@@ -118,11 +119,12 @@ impl Skimmer {
     }
 
     /// The time, or `Some(None)` if an earlier one has been seen.
+    #[inline(always)]
     fn time_if_oldest(&mut self, stamp: &[u8]) -> Option<Option<Time>> {
         let second: &[u8; SECOND_STAMP_LEN] =
             stamp.first_chunk().filter(|_| stamp.starts_with(b"2") && stamp.ends_with(b"Z"))?;
         // The last byte is `Z` or the dot of a fraction, so within the oldest second only a fraction may be improved on.
-        match second[..SECOND_STAMP_LEN - 1].cmp(&self.oldest[..SECOND_STAMP_LEN - 1]) {
+        match sort_key(second).cmp(&sort_key(&self.oldest)) {
             Ordering::Greater => Some(None),
             Ordering::Equal if self.oldest.ends_with(b"Z") => Some(None),
             _ => {
@@ -134,6 +136,17 @@ impl Skimmer {
     }
 }
 
+/// Numbers that sort like the text before the last byte, and are compared without a call.
+fn sort_key(&[day_and_minute @ .., colon, tens, ones, _]: &[u8; SECOND_STAMP_LEN]) -> (u128, u32) {
+    (u128::from_be_bytes(day_and_minute), u32::from_be_bytes([0, colon, tens, ones]))
+}
+
+/// What the general readers would come to, after finding the event's end and its kind once more.
+fn parse_event(json: &[u8], collector: &mut Collector) -> Option<()> {
+    collector.line = None;
+    event::read(valid_text(json)?, collector).ok()
+}
+
 fn event_parts<'a>(item: Outline<'a>, members: &Members<'a>) -> Option<EventParts<'a>> {
     let (object, indentation) = (members.involved_object, item.indentation);
     Some(EventParts {
@@ -142,7 +155,7 @@ fn event_parts<'a>(item: Outline<'a>, members: &Members<'a>) -> Option<EventPart
         first_time: string(members.first_timestamp).or_else(|| string(members.event_time))?,
         object,
         object_kind: inner(object, indentation, &KIND)?,
-        message: without_comma(members.message).strip_prefix(b"\"")?.strip_suffix(b"\"")?,
+        may_hold_denial: may_hold_denial(without_comma(members.message).strip_prefix(b"\"")?.strip_suffix(b"\"")?),
         reason: string(members.reason)?,
     })
 }

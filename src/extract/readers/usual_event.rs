@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
 use crate::extract::format::Indentation;
+use crate::grammar::may_start_denial;
 
 pub const INDENTATION: Indentation = Indentation { item: 8, key: 12 };
 pub const SECOND_STAMP_LEN: usize = "2026-01-02T03:04:05Z".len();
@@ -21,84 +22,112 @@ pub struct EventParts<'a> {
     /// The lines of `involvedObject`.
     pub object: &'a [u8],
     pub object_kind: &'a [u8],
-    pub message: &'a [u8],
+    pub may_hold_denial: bool,
     pub reason: &'a [u8],
 }
 
 /// The event that `items` start with, and the items after it. `None` for any other item, and for the last.
 #[inline(always)]
 pub fn split_first<S: Simd>(simd: S, items: &[u8]) -> Option<(EventParts<'_>, &[u8])> {
-    let near = &items[..items.len().min(MAX_BYTES)];
-    let (head, rest) = split_at(simd, near.strip_prefix(b"{")?, b'{')?;
-    let head = head.strip_suffix(b"\",\n            \"involvedObject\": ")?;
-    let (head, first_time) = head.split_last_chunk::<SECOND_STAMP_LEN>()?;
-    head.strip_suffix(b"\n            \"firstTimestamp\": \"")?;
-
-    let mut line = rest.strip_prefix(b"\n                ")?;
-    let (object, after_object) = split_block(simd, rest, b"\n            }")?;
-    while !line.starts_with(b"\"kind\": \"") {
-        line = split_at(simd, line, b'\n')?.1.strip_prefix(b"                ")?;
+    let mut cursor = Cursor { simd, bytes: &items[..items.len().min(MAX_BYTES)], at: 0 };
+    cursor.pass(b"{\n            \"apiVersion\": \"v1\",\n            \"count\": ")?;
+    while cursor.bytes.get(cursor.at)?.is_ascii_digit() {
+        cursor.at += 1;
     }
-    let object_kind = plain_string(simd, line.strip_prefix(b"\"kind\": \"")?)?;
+    cursor.pass(b",\n            \"eventTime\": null,\n            \"firstTimestamp\": \"")?;
+    let first_time = cursor.take::<SECOND_STAMP_LEN>()?;
+    cursor.pass(b"\",\n            \"involvedObject\": {\n                ")?;
 
-    let rest = after_object.strip_prefix(b",\n            \"kind\": \"Event\",\n            \"lastTimestamp\": \"")?;
-    let rest = rest.get(SECOND_STAMP_LEN..)?.strip_prefix(b"\",\n            \"message\": \"")?;
-    let (message, rest) = split_at(simd, rest, b'\n')?;
-    let message = message.strip_suffix(b"\",")?;
+    let mut line = cursor;
+    while line.pass(b"\"kind\": \"").is_none() {
+        line.go_to(b'\n', 0)?;
+        line.pass(b"\n                ")?;
+    }
+    let object_kind = line.plain_string()?;
+    let object_start = cursor.at - "\n                ".len();
+    cursor.pass_block(b"\n            }")?;
+    let object = &items[object_start..cursor.at];
 
-    let rest = split_block(simd, rest.strip_prefix(b"            \"metadata\": {\n")?, b"\n            }")?.1;
-    let rest = rest.strip_prefix(b",\n            \"reason\": \"")?;
-    let reason = plain_string(simd, rest)?;
+    cursor.pass(b",\n            \"kind\": \"Event\",\n            \"lastTimestamp\": \"")?;
+    cursor.take::<SECOND_STAMP_LEN>()?;
+    cursor.pass(b"\",\n            \"message\": \"")?;
+    let message_start = cursor.at;
+    cursor.go_to(b'\n', 0)?;
+    cursor.at -= "\",".len();
+    let may_hold_denial = may_start_denial(simd, items, message_start..cursor.at);
 
-    let rest = split_block(simd, rest, b"\n        }")?.1;
-    let (json, rest) = items.split_at(near.len() - rest.len());
-    let later_items = rest.strip_prefix(b",\n        ").filter(|later| later.starts_with(b"{"))?;
-    Some((EventParts { json, indentation: INDENTATION, first_time, object, object_kind, message, reason }, later_items))
+    cursor.pass(b"\",\n            \"metadata\": {\n")?;
+    cursor.pass_block(b"\n            }")?;
+    cursor.pass(b",\n            \"reason\": \"")?;
+    let reason = cursor.plain_string()?;
+
+    cursor.pass_block(b"\n        }")?;
+    let json = &items[..cursor.at];
+    cursor.pass(b",\n        {")?;
+    let parts = EventParts { json, indentation: INDENTATION, first_time, object, object_kind, may_hold_denial, reason };
+    Some((parts, &items[cursor.at - 1..]))
 }
 
-/// Splits after the next brace that `closing` ends in.
-#[inline(always)]
-fn split_block<'a, S: Simd, const N: usize>(
+/// A place in some bytes. Its searches leave out the last of them, which do not fill a block.
+///
+/// A crash can leave a stretch of zeros where a denial was, so no search steps over one.
+#[derive(Clone, Copy)]
+struct Cursor<'a, S> {
     simd: S,
     bytes: &'a [u8],
-    closing: &[u8; N],
-) -> Option<(&'a [u8], &'a [u8])> {
-    let mut rest = bytes;
-    loop {
-        rest = split_at(simd, rest, b'}')?.1;
-        let block = &bytes[..bytes.len() - rest.len()];
-        if block.ends_with(closing) {
-            return Some((block, rest));
+    at: usize,
+}
+
+impl<'a, S: Simd> Cursor<'a, S> {
+    #[inline(always)]
+    fn peek<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.bytes.get(self.at..self.at + N)?.first_chunk()
+    }
+
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) -> Option<&'a [u8; N]> {
+        self.peek().inspect(|_| self.at += N)
+    }
+
+    /// Steps over `text`, if that is next.
+    #[inline(always)]
+    fn pass<const N: usize>(&mut self, text: &[u8; N]) -> Option<()> {
+        (self.peek()? == text).then(|| self.at += N)
+    }
+
+    /// Stops before the next byte that is either.
+    #[inline(always)]
+    fn go_to(&mut self, one: u8, other: u8) -> Option<()> {
+        loop {
+            let block = u8x64::from_slice(self.simd, self.peek::<64>()?);
+            let found = (block.simd_eq(one) | block.simd_eq(other)).to_bitmask();
+            if found != 0 {
+                self.at += found.trailing_zeros() as usize;
+                return Some(());
+            }
+            self.at += 64;
         }
     }
-}
 
-/// The text up to the closing quote, if it is not empty and has no escapes.
-#[inline(always)]
-fn plain_string<S: Simd>(simd: S, bytes: &[u8]) -> Option<&[u8]> {
-    split_unless(simd, bytes, b'"', b'\\').map(|(text, _)| text).filter(|text| !text.is_empty())
-}
-
-/// A crash can leave a stretch of zeros where a denial was, so none is ever stepped over.
-#[inline(always)]
-fn split_at<S: Simd>(simd: S, bytes: &[u8], wanted: u8) -> Option<(&[u8], &[u8])> {
-    split_unless(simd, bytes, wanted, 0)
-}
-
-/// Splits around `wanted`, unless `unwanted` comes first. The last bytes, which do not fill a block, are not searched.
-#[inline(always)]
-fn split_unless<S: Simd>(simd: S, bytes: &[u8], wanted: u8, unwanted: u8) -> Option<(&[u8], &[u8])> {
-    let mut start = 0;
-    for block in bytes.as_chunks::<64>().0 {
-        let block = u8x64::from_slice(simd, block);
-        let found = (block.simd_eq(wanted) | block.simd_eq(unwanted)).to_bitmask();
-        if found != 0 {
-            let (before, rest) = bytes.split_at_checked(start + found.trailing_zeros() as usize)?;
-            return Some((before, rest.strip_prefix(&[wanted])?));
+    /// Steps past the next brace that `closing` ends in.
+    #[inline(always)]
+    fn pass_block<const N: usize>(&mut self, closing: &[u8; N]) -> Option<()> {
+        loop {
+            self.go_to(b'}', 0)?;
+            self.pass(b"}")?;
+            if self.bytes[..self.at].ends_with(closing) {
+                return Some(());
+            }
         }
-        start += 64;
     }
-    None
+
+    /// The text up to the closing quote, if it is not empty and has no escapes.
+    #[inline(always)]
+    fn plain_string(mut self) -> Option<&'a [u8]> {
+        let start = self.at;
+        self.go_to(b'"', b'\\')?;
+        self.peek().filter(|next| *next == b"\"" && self.at > start).map(|_| &self.bytes[start..self.at])
+    }
 }
 
 #[cfg(test)]
@@ -109,6 +138,8 @@ mod tests {
 
     const EVENT: &str = r#"{
             "apiVersion": "v1",
+            "count": 12,
+            "eventTime": null,
             "firstTimestamp": "2026-01-02T03:04:05Z",
             "involvedObject": {
                 "apiVersion": "v1",
@@ -127,13 +158,13 @@ mod tests {
         }"#;
 
     /// The parts of the first of two events. Every processor must find the same.
-    fn parts(first: &str) -> Option<[String; 5]> {
+    fn parts(first: &str) -> Option<([String; 4], bool)> {
         let items = format!("{first},\n        {EVENT}");
         let [best, baseline] = [Level::new(), Level::baseline()].map(|level| {
             let (event, later) = dispatch!(level, simd => split_first(simd, items.as_bytes()))?;
             assert_eq!(later, EVENT.as_bytes());
-            let parts = [event.json, event.first_time, event.object_kind, event.message, event.reason];
-            Some(parts.map(|part| String::from_utf8(part.to_vec()).unwrap()))
+            let parts = [event.json, event.first_time, event.object_kind, event.reason];
+            Some((parts.map(|part| String::from_utf8(part.to_vec()).unwrap()), event.may_hold_denial))
         });
         assert_eq!(best, baseline);
         best
@@ -141,7 +172,13 @@ mod tests {
 
     #[test]
     fn an_event_as_oc_prints_it_is_taken_apart() {
-        assert_eq!(parts(EVENT).unwrap(), [EVENT, "2026-01-02T03:04:05Z", "Pod", r#"Pulled {\"web\"}"#, "Pulled"]);
+        assert_eq!(parts(EVENT).unwrap().0, [EVENT, "2026-01-02T03:04:05Z", "Pod", "Pulled"]);
+    }
+
+    #[test]
+    fn only_its_message_is_searched_for_a_denial() {
+        let may_hold_denial = |usual| parts(&EVENT.replace(usual, "is forbidden")).unwrap().1;
+        assert_eq!(["Pulled {", r#"\"}"#, "web.1"].map(may_hold_denial), [true, true, false]);
     }
 
     #[test]

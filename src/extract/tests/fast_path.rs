@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::fixture::*;
 use crate::extract::format::{self, Indentation, Outline, Record, Sink};
+use crate::extract::limits::MAX_RECORD_BYTES;
 use crate::extract::window::Window;
 use crate::model::evidence::Evidence;
 
@@ -123,4 +124,13 @@ fn a_status_that_is_out_of_line_is_still_searched() {
     let pod = json!({"kind": "Pod", "metadata": {"name": "agent", "namespace": "shop"}, "spec": {}, "status": {"message": DENIAL}});
     let list = String::from_utf8(indented(&[pod], 4)).unwrap().replace("    \"status\"", "\"status\"");
     assert_eq!(sightings(&read("pods.json", list)), ["shop Pod/agent"]);
+}
+
+#[test]
+fn a_record_over_the_limit_is_refused_after_one_that_made_room_for_it() {
+    let of_len = |len| event("shop", "Pod", "Pulled", &"a".repeat(len), 1);
+    let without_layout = json!({"text": "a".repeat(MAX_RECORD_BYTES - 100)}).to_string();
+    let list = indented(&[of_len(1), json!("first"), of_len(MAX_RECORD_BYTES), of_len(1)], 4);
+    let list = String::from_utf8(list).unwrap().replace("\"first\"", &without_layout);
+    assert_eq!(warnings(&read("events.json", list)), ["events.json too_large"]);
 }

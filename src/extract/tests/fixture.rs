@@ -64,7 +64,8 @@ pub fn warnings(evidence: &Evidence) -> Vec<String> {
 
 pub fn event(namespace: &str, kind: &str, reason: &str, message: &str, second: u8) -> Value {
     json!({
-        "apiVersion": "v1", "count": 6, "firstTimestamp": format!("2026-01-02T03:04:{:02}Z", second % 60),
+        "apiVersion": "v1", "count": 6, "eventTime": null,
+        "firstTimestamp": format!("2026-01-02T03:04:{:02}Z", second % 60),
         "involvedObject": {"kind": kind, "name": "agent", "namespace": namespace}, "kind": "Event",
         "lastTimestamp": "2026-01-02T03:05:00Z", "message": message,
         "metadata": {"namespace": namespace, "uid": format!("{kind}{second}")}, "reason": reason,
