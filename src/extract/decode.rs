@@ -14,7 +14,7 @@ const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
 /// Enough for a tar header.
 const HEAD_LEN: u64 = 512;
-const COMPRESSED_BUFFER_LEN: usize = 64 << 10;
+const COMPRESSED_BUFFER_LEN: usize = 16 << 10;
 
 type Stream<'a> = Box<dyn Read + 'a>;
 

@@ -1,13 +1,17 @@
 //! A sliding view of a stream, through one buffer that grows only for a record that does not fit.
 
+use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 
 use super::damage::Damage;
 
 /// Small enough to stay in the processor's cache between the read and the search.
 const USUAL_LEN: usize = 256 << 10;
-/// Most files of a run are small, and clearing a whole buffer for each would cost more than reading them.
-const INITIAL_LEN: usize = 8 << 10;
+
+thread_local! {
+    /// The last file's buffer. Most files of a run are small, and a fresh one would cost more than reading them.
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 pub struct Window<'a> {
     source: &'a mut dyn Read,
@@ -23,17 +27,9 @@ pub struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub fn new(source: &'a mut dyn Read, hashed: bool) -> Self {
-        let hasher = hashed.then(twox_hash::XxHash3_128::new);
-        Self {
-            source,
-            buffer: vec![0; INITIAL_LEN],
-            start: 0,
-            end: 0,
-            ended: false,
-            failure: None,
-            hasher,
-            line_number: Some(1),
-        }
+        let (mut buffer, hasher) = (SPARE.take(), hashed.then(twox_hash::XxHash3_128::new));
+        buffer.resize(USUAL_LEN, 0);
+        Self { source, buffer, start: 0, end: 0, ended: false, failure: None, hasher, line_number: Some(1) }
     }
 
     /// The bytes that were read and not yet consumed.
@@ -79,9 +75,6 @@ impl<'a> Window<'a> {
                 Ok(len) => self.end += len,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => (self.ended, self.failure) = (true, Some(error.into())),
-            }
-            if self.end == self.buffer.len() && self.end < USUAL_LEN {
-                self.buffer.resize(USUAL_LEN.min(4 * self.end), 0);
             }
         }
         if let Some(hasher) = &mut self.hasher {
@@ -136,6 +129,9 @@ impl<'a> Window<'a> {
 
     /// Whether the stream itself was sound, as far as it was read.
     pub fn into_result(self) -> Result<(), Damage> {
+        if self.buffer.len() == USUAL_LEN {
+            SPARE.set(self.buffer);
+        }
         self.failure.map_or(Ok(()), Err)
     }
 }

@@ -152,7 +152,7 @@ fn openshift_releases(name: &str) -> Vec<Release> {
 /// Each version with the word before it: `nightly-4.18` and `ocp4.18`, and after `ocp` also `4-18` and `418`.
 fn versions_in(name: &str) -> Vec<(&str, Release)> {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(ocp)-?v?([45])[-_]?(\d\d?)\b|([a-z]*?)[-_]?v?(\d+)\.(\d+)").expect("a valid pattern")
+        Regex::new(r"(?-u)(ocp)-?v?([45])[-_]?(\d\d?)\b|([a-z]*?)[-_]?v?(\d+)\.(\d+)").expect("a valid pattern")
     });
     let version = |found: Captures<'_>| {
         let mut groups = found.iter().skip(1).flatten().map(|group| &name[group.range()]);
