@@ -67,14 +67,17 @@ pub fn version(platform: Platform, pinned: Option<u32>) -> Version {
     Version { minor, trusts_user_namespaces: minor >= 35 || is_gated }
 }
 
+fn applied(level: Level, version: Version) -> impl Iterator<Item = &'static Check> {
+    let due = move || CHECKS.iter().filter(move |check| level <= check.level && check.since <= version.minor);
+    due().filter(move |check| due().all(|other| other.replaces != Some(check.id)))
+}
+
 pub fn objections(pod: &Pod, level: Level, version: Version) -> Vec<Objection> {
-    let applied = || CHECKS.iter().filter(|check| level <= check.level && check.since <= version.minor);
-    let is_replaced = |check: &Check| applied().any(|other| other.replaces == Some(check.id));
-    applied().filter(|check| !is_replaced(check)).flat_map(|check| (check.find)(pod, version)).collect()
+    applied(level, version).flat_map(|check| (check.find)(pod, version)).collect()
 }
 
 /// The strictest level that admits the pod.
 pub fn least_level(pod: &Pod, version: Version) -> Level {
-    let admits = |level: &Level| objections(pod, *level, version).is_empty();
+    let admits = |level: &Level| applied(*level, version).all(|check| (check.find)(pod, version).is_empty());
     [Level::Restricted, Level::Baseline].into_iter().find(admits).unwrap_or(Level::Privileged)
 }

@@ -35,10 +35,10 @@ impl Needs {
         let (cluster, pod) = (openshift(situation), pod_by_message(situation));
         let workload = Workload { namespace: "", kind: "Pod", name: "", pod: &pod };
         let level = match mechanism {
-            Mechanism::Psa => situation.level_by_message(),
-            _ => admission::judge(&cluster, workload).least_level,
+            Mechanism::Psa => Some(situation.level_by_message()),
+            _ => admission::needs(&cluster, workload, None).level,
         };
-        Self { level: Some(level), scc: least_untried_scc(situation, &cluster, workload), ..Self::default() }
+        Self { level, scc: least_untried_scc(situation, &cluster, workload), ..Self::default() }
     }
 }
 
