@@ -1,10 +1,13 @@
-"""A failure at each operation on the store in turn, a full disk, and an unwritable temporary folder."""
+"""A failure at each operation on the store in turn, a full disk, an unwritable temporary folder, a shrinking file."""
 
 import itertools
+import os
 import random
 import sys
 import threading
+import time
 import traceback
+from collections import Counter
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -74,6 +77,7 @@ def run(subject: Subject, dice: random.Random) -> None:
         proxy.shutdown()
     fill_the_disk(subject.on_disk("full"), runs, undisturbed)
     close_the_temporary_folder(subject.on_disk("spilled"), dice)
+    cut_a_file_short(subject.on_disk("cut"), dice)
 
 
 def fail_each_request(subject: Subject, proxy: Proxy, runs: list[Path], undisturbed: Subject) -> None:
@@ -121,10 +125,29 @@ def fill_the_disk(subject: Subject, runs: list[Path], undisturbed: Subject) -> N
 
 
 def close_the_temporary_folder(subject: Subject, dice: random.Random) -> None:
-    shape = Shape(events=80_000, pods=0, breakages=(1, 1))
+    shape = Shape(events=120_000, pods=0, breakages=(1, 1))
     (large,) = subject.make_runs(1, dice, shape, "large")
     ended = subject.with_variables(TMPDIR=str(subject.folder / "absent")).run("ingest", large, statuses=(2, 3))
     require("TMPDIR" in ended.err, f"the error does not name its cause: {ended.err}")
     subject.run("ingest", "--quiet", large)
     require(subject.sql("select observed from runs") == ['{"observed":true}'], "the run was stored as damaged")
     say("an unwritable temporary folder: a clear error, and the next ingest reads the run whole")
+
+
+def cut_a_file_short(subject: Subject, dice: random.Random) -> None:
+    """At a random moment of an ingest, which has the file mapped into memory."""
+    (large,) = subject.make_runs(1, dice, Shape(events=100_000, pods=0, breakages=(1, 1)), "shrinking")
+    (events,) = large.rglob("events.json")
+    whole, seconds = events.read_bytes(), subject.run("ingest", "--quiet", large).seconds
+    expected, statuses = subject.content(), Counter[int]()
+    for _ in range(40):
+        process = subject.start("ingest", "--quiet", "--force", large)
+        time.sleep(dice.uniform(0, seconds))
+        os.truncate(events, dice.randrange(len(whole)))
+        _, err = process.communicate()
+        require(process.returncode == 0 or "cut an artifact short" in err, f"it exits {process.returncode}: {err}")
+        statuses[process.returncode] += 1
+        subject.run("store", "verify")
+        require(subject.content() == expected, "the stored run has changed")
+        events.write_bytes(whole)
+    say(f"a file cut short while it is read: {statuses[2]} clear errors in {statuses.total()} tries, and nothing lost")

@@ -2,6 +2,8 @@
 
 mod args;
 mod bug;
+#[cfg(target_os = "linux")]
+mod bus_error;
 mod check;
 mod cluster;
 mod diff;
@@ -38,6 +40,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use exit::Exit;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
+
+use crate::ingest::STACK_BYTES;
 
 /// Find, rank and explain the pods that Pod Security Admission and SCCs refuse in OpenShift CI.
 #[derive(Parser)]
@@ -85,12 +89,11 @@ enum Command {
     Manual(manual::Manual),
 }
 
-/// DataFusion plans recursively, and a dev build's frames are large.
-const STACK_BYTES: usize = 16 << 20;
-
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.common.verbose);
+    #[cfg(target_os = "linux")]
+    bus_error::explain();
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     if matches!(cli.command, Command::Ingest(_)) {
         // The allocator keeps memory for each thread. Parsing has threads of its own, and these are for commits.

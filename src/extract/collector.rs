@@ -24,7 +24,7 @@ pub struct Collector {
     /// The line at which the present record starts, in formats that count lines.
     pub line: Option<u64>,
     /// The events have been read, so workloads and pods are deferred only in namespaces that already have a denial.
-    pub denials_are_known: bool,
+    pub passes_over_workloads: bool,
     /// The events of started containers are not deferred, since only the kubelet's denials need them.
     pub passes_over_starts: bool,
     denied_namespaces: HashSet<String>,
@@ -66,7 +66,7 @@ impl Collector {
             kept_events,
             contents: Contents::default(),
             line: None,
-            denials_are_known: false,
+            passes_over_workloads: false,
             passes_over_starts: false,
             denied_namespaces: HashSet::new(),
             passed_namespaces: HashSet::new(),
@@ -244,7 +244,7 @@ impl Collector {
 
     /// [`Self::defer`] for a workload or a pod.
     pub fn defer_workload(&mut self, namespace: &str, kind: ObjectKind, json: &[u8]) {
-        if !self.denials_are_known || self.denied_namespaces.contains(namespace) {
+        if !self.passes_over_workloads || self.denied_namespaces.contains(namespace) {
             self.defer(namespace, Needed::AnyDenial, Content::Object(kind), json);
         } else if !self.passed_namespaces.contains(namespace) {
             self.passed_namespaces.insert(namespace.to_owned());

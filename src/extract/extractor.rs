@@ -1,16 +1,17 @@
 //! Reads the artifacts of one run, in any order, and puts the evidence together.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
 use std::io::Read;
 
 use super::artifacts::Reader;
 use super::collector::Collector;
 use super::damage::{Blame, Damage};
-use super::decode::{Decoded, as_utf8};
+use super::decode::as_utf8;
 use super::file_read::FileRead;
 use super::layout::Layout;
 use super::unpack::{Found, Unpacker};
-use super::window::Window;
+use super::window::{Copied, Source, Window};
 use super::{coverage, format, limits, paths, prow, readers};
 use crate::model::evidence::{ArtifactRead, Cluster, Evidence};
 use crate::model::{ArtifactKind, ArtifactStatus, KeptEvents};
@@ -44,7 +45,10 @@ impl Extractor {
         unpacker.walk(path, body, &mut |found_path, found| {
             let mut file = FileRead { is_member: found_path != path, ..self.begin(found_path) };
             match found {
-                Found::File(decoded) => self.read_file(&mut file, decoded),
+                Found::File(decoded) => {
+                    self.read_file(&mut file, &mut Copied::new(as_utf8(&mut *decoded)));
+                    file.bytes = Some(decoded.bytes_read());
+                }
                 Found::EndOfArchive { bytes, damage } => {
                     (file.bytes, file.damage, file.contents.recognised) = (Some(bytes), damage, true);
                 }
@@ -54,12 +58,23 @@ impl Extractor {
         self.unpacker = unpacker;
     }
 
-    /// [`Self::read`] for a caller that has given the events first, and can start over if [`Self::must_start_over`].
-    /// It spares deferring the workloads of namespaces that have no denial so far, which is nearly all of them.
-    pub fn read_after_events(&mut self, path: &str, body: &mut dyn Read) {
-        self.collector.denials_are_known = true;
-        self.read(path, body);
-        self.collector.denials_are_known = false;
+    /// [`Self::read`] for a file that no other program is changing.
+    pub fn read_lasting(&mut self, path: &str, mut body: File) {
+        #[cfg(target_os = "linux")]
+        if let Some(mut text) = super::window::Mapped::of(&body, self.unpacker.allowance()) {
+            let mut file = self.begin(path);
+            self.read_file(&mut file, &mut text);
+            file.bytes = Some(text.bytes_read());
+            self.unpacker.count(text.bytes_read());
+            return self.files.push(file);
+        }
+        self.read(path, &mut body);
+    }
+
+    /// For a caller that has given the events, and can start over if [`Self::must_start_over`]. It spares deferring the
+    /// workloads of namespaces that have no denial so far, which is nearly all of them.
+    pub fn pass_over_workloads(&mut self) {
+        self.collector.passes_over_workloads = true;
     }
 
     /// For a caller that can start over at little cost. It spares deferring an event for each container that started.
@@ -102,16 +117,13 @@ impl Extractor {
         file
     }
 
-    fn read_file(&mut self, file: &mut FileRead, decoded: &mut Decoded) {
-        let mut text = as_utf8(&mut *decoded);
-        let mut window = Window::new(&mut text, self.hash_content);
+    fn read_file(&mut self, file: &mut FileRead, text: &mut dyn Source) {
+        let mut window = Window::new(text, self.hash_content);
         let result = format::check_content(&mut window).and_then(|()| self.read_text(file, &mut window));
         let hash = window.hash();
         file.contents = self.collector.end();
         // A broken stream is the cause of whatever the parser then stumbled over.
         file.damage = window.into_result().and(result).err().or(file.contents.flaw.take());
-        drop(text);
-        file.bytes = Some(decoded.bytes_read());
         let is_of_events = file.artifact.is_named_for_events();
         if is_of_events && file.damage.is_none() && !file.contents.recognised {
             file.damage = Some(Damage::unreadable("it is named for events, but holds none that denylens can read"));

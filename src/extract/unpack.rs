@@ -49,7 +49,17 @@ impl Unpacker {
                 visit(path, Found::EndOfArchive { bytes: decoded.bytes_read(), damage });
             }
         }
-        self.inflated_bytes += decoded.bytes_read();
+        self.count(decoded.bytes_read());
+    }
+
+    /// How large the next file may be.
+    #[cfg(target_os = "linux")]
+    pub fn allowance(&self) -> u64 {
+        MAX_RUN_BYTES.saturating_sub(self.inflated_bytes).min(super::limits::MAX_ARTIFACT_BYTES)
+    }
+
+    pub fn count(&mut self, bytes: u64) {
+        self.inflated_bytes += bytes;
     }
 
     fn walk_members(

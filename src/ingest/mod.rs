@@ -26,6 +26,7 @@ use futures::stream::FuturesUnordered;
 pub use on_disk::read_files;
 pub use options::Options;
 use options::Request;
+pub use parsers::STACK_BYTES;
 use parsers::cores;
 use queue::{Queue, Turn};
 use read::Reader;

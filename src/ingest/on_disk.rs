@@ -43,18 +43,26 @@ fn extract(layout: &Layout, files: &[(String, PathBuf)], kept_events: KeptEvents
     }
     // A file that cannot be opened may be fine, so it fails the run instead of being stored as damaged.
     let open = |path: &Path| File::open(path).with_context(|| format!("cannot read {}", path.display()));
+    // A person may be writing a dump anew, but a run's artifacts stay as they are.
+    let read_file = |extractor: &mut Extractor, (name, path): &(String, PathBuf)| {
+        let mut file = open(path)?;
+        if layout.is_prow_run() {
+            extractor.read_lasting(name, file)
+        } else {
+            extractor.read(name, &mut file)
+        }
+        anyhow::Ok(())
+    };
     let read = |takes_shortcuts: bool| {
         let mut extractor = Extractor::new(layout.clone(), kept_events, hashed);
         if takes_shortcuts && layout.is_prow_run() {
             extractor.pass_over_starts();
         }
-        for (name, path) in &first {
-            extractor.read(name, &mut open(path)?);
+        first.iter().try_for_each(|file| read_file(&mut extractor, file))?;
+        if takes_shortcuts {
+            extractor.pass_over_workloads();
         }
-        let read_later = if takes_shortcuts { Extractor::read_after_events } else { Extractor::read };
-        for (name, path) in &later {
-            read_later(&mut extractor, name, &mut open(path)?);
-        }
+        later.iter().try_for_each(|file| read_file(&mut extractor, file))?;
         anyhow::Ok(extractor)
     };
     let extractor = read(true)?;

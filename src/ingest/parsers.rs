@@ -10,8 +10,8 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Some parsers recurse, and a dev build's frames are large.
-const STACK_BYTES: usize = 16 << 20;
+/// For any thread. Some parsers recurse, as DataFusion's planner does, and a dev build's frames are large.
+pub const STACK_BYTES: usize = 16 << 20;
 /// A run that is partly parsed holds far more than its downloads, so only so many for each core wait for the rest.
 const SEATS_PER_CORE: usize = 4;
 

@@ -21,8 +21,6 @@ use crate::source::{Place, RunAddress};
 /// How many artifacts of one run are held before they are read.
 const FETCHED_AT_ONCE: usize = 12;
 
-type Reading = fn(&mut Extractor, &str, &mut dyn std::io::Read);
-
 /// A run in a bucket.
 pub struct RemoteRun<'a> {
     gcs: &'a Gcs,
@@ -118,18 +116,18 @@ impl<'a> RemoteRun<'a> {
     pub async fn gather(&mut self, request: &Request) -> Result<Extractor> {
         let only_gathered = request.with.iter().all(|kind| *kind == ArtifactKind::Workloads);
         let paths = if only_gathered { self.gathered_files().await? } else { self.all_files().await? };
-        let extractor = self.read_all(request, &paths, Extractor::read_after_events).await?;
+        let extractor = self.read_all(request, &paths, true).await?;
         if !extractor.must_start_over() {
             return Ok(extractor);
         }
-        self.read_all(request, &paths, Extractor::read).await
+        self.read_all(request, &paths, false).await
     }
 
     async fn read_all(
         &mut self,
         request: &Request,
         paths: &BTreeSet<String>,
-        read_later: Reading,
+        takes_shortcuts: bool,
     ) -> Result<Extractor> {
         let layout = Layout::of_prow_run(paths.iter().map(String::as_str));
         let mut extractor = Extractor::new(layout, request.kept_events, false);
@@ -142,7 +140,7 @@ impl<'a> RemoteRun<'a> {
             Fetch::With(kind) => request.with.contains(&kind),
             fetch => fetch == Fetch::Always,
         });
-        let extractor = self.read(extractor, &first, paths, Extractor::read).await?;
+        let mut extractor = self.read(extractor, &first, paths).await?;
         let is_observed = extractor.is_observed();
         let mut second = take_due(&mut unread, |fetch| match fetch {
             Fetch::WithWorkloads => {
@@ -155,7 +153,10 @@ impl<'a> RemoteRun<'a> {
         let fetched: BTreeSet<_> = first.iter().chain(&second).cloned().collect();
         let stored = request.must_have.iter().filter(|path| !path.contains('!') && *path != prow::FINISHED);
         second.extend(stored.filter(|path| !fetched.contains(*path)).cloned());
-        self.read(extractor, &second, paths, read_later).await
+        if takes_shortcuts {
+            extractor.pass_over_workloads();
+        }
+        self.read(extractor, &second, paths).await
     }
 
     /// The files whose places are known, which spares listing their folders.
@@ -167,13 +168,7 @@ impl<'a> RemoteRun<'a> {
         of_run.into_iter().chain(prow::release_images(job)).chain(tables).collect()
     }
 
-    async fn read(
-        &self,
-        mut extractor: Extractor,
-        wanted: &[String],
-        listed: &BTreeSet<String>,
-        read: Reading,
-    ) -> Result<Extractor> {
+    async fn read(&self, mut extractor: Extractor, wanted: &[String], listed: &BTreeSet<String>) -> Result<Extractor> {
         for paths in wanted.chunks(FETCHED_AT_ONCE) {
             let bodies = try_join_all(paths.iter().map(|path| self.fetch(path, listed.contains(path)))).await?;
             self.seat.get_or_try_init(|| self.parsers.seat()).await?;
@@ -181,7 +176,7 @@ impl<'a> RemoteRun<'a> {
             let read_all = move || {
                 for (path, body) in paths.iter().zip(bodies) {
                     match body {
-                        Ok(mut body) => read(&mut extractor, path, &mut body),
+                        Ok(mut body) => extractor.read(path, &mut body),
                         Err(Some((status, problem))) => extractor.note(path, status, &problem),
                         Err(None) => {}
                     }

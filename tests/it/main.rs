@@ -27,5 +27,6 @@ mod recipes;
 mod regressions;
 mod released;
 mod report;
+mod run_folder;
 mod sql;
 mod store;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::fixture::*;
 use crate::extract::format::{self, Indentation, Outline, Record, Sink};
 use crate::extract::limits::MAX_RECORD_BYTES;
-use crate::extract::window::Window;
+use crate::extract::window::{Copied, Window};
 use crate::model::evidence::Evidence;
 
 /// Parses each item that it is given with serde_json.
@@ -85,7 +85,7 @@ proptest! {
     #[test]
     fn a_list_is_split_into_the_items_that_serde_json_finds(items in prop::collection::vec(values(), 1..8), width in 1..5_usize) {
         for list in [indented(&items, width), json!({ "items": items }).to_string().into()] {
-            let (mut body, mut parsed) = (&list[..], Parsed::default());
+            let (mut body, mut parsed) = (Copied::new(&list[..]), Parsed::default());
             let mut window = Window::new(&mut body, false);
             format::check_content(&mut window).and_then(|()| format::split(&mut window, false, &mut parsed)).unwrap();
             prop_assert_eq!(&Value::from(parsed.0), &serde_json::from_slice::<Value>(&list).unwrap()["items"]);

@@ -1,24 +1,41 @@
-//! A sliding view of a stream, through one buffer that grows only for a record that does not fit.
+//! A sliding view of a file's text, which grows only for a record that does not fit.
 
-use std::cell::Cell;
-use std::io::{ErrorKind, Read};
+mod copied;
+#[cfg(target_os = "linux")]
+mod mapped;
+
+use std::io::{self, Read};
+
+pub use copied::Copied;
+#[cfg(target_os = "linux")]
+pub use mapped::Mapped;
 
 use super::damage::Damage;
 
-/// Small enough to stay in the processor's cache between the read and the search.
-const USUAL_LEN: usize = 256 << 10;
+/// A text of which a part is held at a time.
+pub trait Source {
+    fn held(&self) -> &[u8];
 
-thread_local! {
-    /// The last file's buffer. Most files of a run are small, and a fresh one would cost more than reading them.
-    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    /// Lets go of the first `len` bytes, even if it then fails. Unless the text ends, it adds at least as many as it
+    /// keeps, so that a search that starts over after each call stays linear.
+    fn slide(&mut self, len: usize) -> io::Result<()>;
+}
+
+impl Source for &[u8] {
+    fn held(&self) -> &[u8] {
+        self
+    }
+
+    fn slide(&mut self, len: usize) -> io::Result<()> {
+        *self = &self[len..];
+        Ok(())
+    }
 }
 
 pub struct Window<'a> {
-    source: &'a mut dyn Read,
-    buffer: Vec<u8>,
+    source: &'a mut dyn Source,
+    /// How many of the held bytes are consumed.
     start: usize,
-    end: usize,
-    ended: bool,
     /// A failed read looks like the end of the stream, so that parsers keep what came before it.
     failure: Option<Damage>,
     hasher: Option<twox_hash::XxHash3_128>,
@@ -26,15 +43,14 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(source: &'a mut dyn Read, hashed: bool) -> Self {
-        let (mut buffer, hasher) = (SPARE.take(), hashed.then(twox_hash::XxHash3_128::new));
-        buffer.resize(USUAL_LEN, 0);
-        Self { source, buffer, start: 0, end: 0, ended: false, failure: None, hasher, line_number: Some(1) }
+    /// The hash leaves out what the source already holds.
+    pub fn new(source: &'a mut dyn Source, hashed: bool) -> Self {
+        Self { source, start: 0, failure: None, hasher: hashed.then(twox_hash::XxHash3_128::new), line_number: Some(1) }
     }
 
     /// The bytes that were read and not yet consumed.
     pub fn view(&self) -> &[u8] {
-        &self.buffer[self.start..self.end]
+        &self.source.held()[self.start..]
     }
 
     pub fn consume(&mut self, len: usize) {
@@ -57,30 +73,18 @@ impl<'a> Window<'a> {
         self.line_number
     }
 
-    /// Adds bytes to the view until the buffer is full. False at the end of the stream.
+    /// Adds bytes to the view. False at the end of the stream.
     pub fn extend(&mut self) -> bool {
-        if self.ended {
+        if self.failure.is_some() {
             return false;
         }
-        self.buffer.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
-        // Doubling keeps a search that starts over after each call linear.
-        if self.end > self.buffer.len() / 2 {
-            self.buffer.resize(self.buffer.len() * 2, 0);
-        }
-        let before = self.end;
-        while !self.ended && self.end < self.buffer.len() {
-            match self.source.read(&mut self.buffer[self.end..]) {
-                Ok(0) => self.ended = true,
-                Ok(len) => self.end += len,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => (self.ended, self.failure) = (true, Some(error.into())),
-            }
-        }
+        let kept = self.view().len();
+        self.failure = self.source.slide(std::mem::take(&mut self.start)).err().map(Damage::from);
+        let added = &self.source.held()[kept..];
         if let Some(hasher) = &mut self.hasher {
-            hasher.write(&self.buffer[before..self.end]);
+            hasher.write(added);
         }
-        self.end > before
+        !added.is_empty()
     }
 
     /// Extends the view until `measure` gives a length. `None` if the stream ends first.
@@ -116,8 +120,8 @@ impl<'a> Window<'a> {
     /// Skips whitespace, and gives the byte after it.
     pub fn next_visible(&mut self) -> Option<u8> {
         loop {
-            self.start = self.end - self.view().trim_ascii_start().len();
-            if self.start < self.end || !self.extend() {
+            self.start += self.view().len() - self.view().trim_ascii_start().len();
+            if !self.view().is_empty() || !self.extend() {
                 return self.view().first().copied();
             }
         }
@@ -129,15 +133,12 @@ impl<'a> Window<'a> {
 
     /// Whether the stream itself was sound, as far as it was read.
     pub fn into_result(self) -> Result<(), Damage> {
-        if self.buffer.len() == USUAL_LEN {
-            SPARE.set(self.buffer);
-        }
         self.failure.map_or(Ok(()), Err)
     }
 }
 
 impl Read for Window<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.view().is_empty() {
             self.extend();
         }
