@@ -1,4 +1,5 @@
-//! A large JSON file, read where the kernel has cached it. Copying it would take longer than searching it.
+//! A large JSON file, read where the kernel has cached it. That beats a copy if the cache has huge pages, as it may
+//! for a file that was just written, and costs about the same if not.
 //!
 //! If another program cuts the file short, touching what is gone raises SIGBUS. So this is only for the artifacts of a
 //! CI run, which do not change, and `cli` turns the signal into an error.
@@ -11,7 +12,7 @@ use memmap2::{Advice, Mmap, UncheckedAdvice};
 
 use super::Source;
 
-/// Below this, a copy costs less than a mapping.
+/// Nearly all of a run's bytes are in the few files that are larger.
 const MIN_LEN: u64 = 1 << 20;
 /// How much is brought into memory at a time. It is a multiple of the size of a huge page.
 const STEP: usize = 8 << 20;
