@@ -12,6 +12,8 @@ const RUN: &str = "made-up/logs/periodic-ci-example-main-nightly-4.22-e2e-aws/21
 const GATHERED: &str = "artifacts/e2e/gather-extra/artifacts";
 const HOST_PID: &str =
     r#"pods "web-x7k2p" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)"#;
+const RUNS_AS_ROOT: &str =
+    r#"Error: container has runAsNonRoot and image will run as root (pod: "web_shop(1f2e)", container: web)"#;
 
 fn list(items: &[Value]) -> Vec<u8> {
     format!("{:#}\n", json!({"apiVersion": "v1", "items": items, "kind": "List"})).into()
@@ -36,28 +38,28 @@ fn ingested(files: &[(&str, &[u8])]) -> Denylens {
 
 #[test]
 fn a_start_heals_what_the_kubelet_refused() {
-    let refused = pod_event("Failed", "Error: container has runAsNonRoot and image will run as root", 10);
+    let refused = pod_event("Failed", RUNS_AS_ROOT, 10);
     let events = list(&[pod_event("Started", "Started container web", 20), refused]);
     assert_eq!(ingested(&[("events.json", &events)]).sql("select outcome from breakages"), ["healed"]);
 }
 
 #[test]
-fn a_workload_counts_although_it_was_read_before_the_only_denial_of_its_namespace() {
-    let named = |name| json!({"name": name, "namespace": "shop"});
-    let deployment = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": named("front")});
+fn a_pod_counts_although_it_was_read_before_the_only_denial_of_its_namespace() {
+    let owner = json!({"controller": true, "kind": "ReplicaSet", "name": "web"});
+    let pod = json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "web-b2c4d", "namespace": "shop", "ownerReferences": [owner]},
+        "spec": {"containers": [{"name": "web"}], "serviceAccountName": "clerk"},
+    });
     let failure = json!({"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": HOST_PID});
-    let mut replica_set = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": named("web"), "status": {"conditions": [failure]}});
-    replica_set["metadata"]["ownerReferences"] = json!([{"controller": true, "kind": "Deployment", "name": "front"}]);
-    let template = json!({"spec": {"serviceAccountName": "clerk", "hostPID": true, "containers": [{"name": "web"}]}});
-    let with_template = |mut object: Value| {
-        object["spec"] = json!({"replicas": 1, "template": template});
-        object
-    };
-    let [events, deployments, replica_sets] =
-        [pod_event("Pulled", "Pulled an image", 0), with_template(deployment), replica_set].map(|item| list(&[item]));
-    let denylens =
-        ingested(&[("events.json", &events), ("deployments.json", &deployments), ("replicasets.json", &replica_sets)]);
-    assert_eq!(denylens.sql("select workload, service_account from breakages"), ["front clerk"]);
+    let replica_set = json!({
+        "apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "web", "namespace": "shop"},
+        "status": {"conditions": [failure]},
+    });
+    let [events, pods, replica_sets] =
+        [pod_event("Pulled", "Pulled an image", 0), pod, replica_set].map(|item| list(&[item]));
+    let denylens = ingested(&[("events.json", &events), ("pods.json", &pods), ("replicasets.json", &replica_sets)]);
+    assert_eq!(denylens.sql("select workload, service_account from breakages"), ["web clerk"]);
 }
 
 /// Only a file that is large and not packed is mapped into memory.
@@ -73,6 +75,8 @@ fn a_large_file_gives_the_rows_of_its_gzip() {
         let of_events = mapped.sql("select status, bytes from artifacts where path like '%events.json'");
         assert_eq!(of_events, [format!("{status} {}", body.len())]);
         assert_eq!(mapped.sql("select mechanism from denials"), ["psa"]);
-        assert_eq!(mapped.judgements(), streamed.judgements());
+        for query in ["select * exclude (url) from runs", "select * from breakages", "select * from artifacts"] {
+            assert_eq!(mapped.sql(query), streamed.sql(query));
+        }
     }
 }
