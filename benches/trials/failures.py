@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 import traceback
-from collections import Counter
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -139,15 +138,16 @@ def cut_a_file_short(subject: Subject, dice: random.Random) -> None:
     (large,) = subject.make_runs(1, dice, Shape(events=100_000, pods=0, breakages=(1, 1)), "shrinking")
     (events,) = large.rglob("events.json")
     whole, seconds = events.read_bytes(), subject.run("ingest", "--quiet", large).seconds
-    expected, statuses = subject.content(), Counter[int]()
-    for _ in range(40):
+    expected, tries, errors = subject.content(), 40, 0
+    for _ in range(tries):
         process = subject.start("ingest", "--quiet", "--force", large)
         time.sleep(dice.uniform(0, seconds))
         os.truncate(events, dice.randrange(len(whole)))
         _, err = process.communicate()
-        require(process.returncode == 0 or "cut an artifact short" in err, f"it exits {process.returncode}: {err}")
-        statuses[process.returncode] += 1
+        is_clear = "cut an artifact short" in err or "it shrank" in err
+        require(process.returncode == 0 or is_clear, f"it exits {process.returncode}: {err}")
+        errors += is_clear
         subject.run("store", "verify")
         require(subject.content() == expected, "the stored run has changed")
         events.write_bytes(whole)
-    say(f"a file cut short while it is read: {statuses[2]} clear errors in {statuses.total()} tries, and nothing lost")
+    say(f"a file cut short while it is read: {errors} clear errors in {tries} tries, and nothing lost")

@@ -18,8 +18,8 @@ pub enum Blame {
     Artifact,
     /// The file may be sound, but it is not text.
     NotText,
-    /// This machine's temporary folder failed. That says nothing about the artifact, so it must not be stored.
-    TemporaryFolder,
+    /// This machine's disk or temporary folder failed. That says nothing about the artifact, so it must not be stored.
+    Machine,
 }
 
 impl Damage {
@@ -42,11 +42,15 @@ impl Damage {
         Self::new(ArtifactStatus::Unreadable, problem)
     }
 
+    pub fn of_machine(problem: impl Into<String>) -> Self {
+        Self { blame: Blame::Machine, ..Self::unreadable(problem) }
+    }
+
     pub fn temporary_folder(error: impl std::fmt::Display) -> Self {
         let folder = std::env::temp_dir();
         let problem =
             format!("cannot use a temporary file in {}; free some space or set TMPDIR: {error}", folder.display());
-        Self { blame: Blame::TemporaryFolder, ..Self::unreadable(problem) }
+        Self::of_machine(problem)
     }
 
     pub fn over(what: &str, limit_bytes: u64) -> Self {
@@ -61,6 +65,7 @@ impl From<io::Error> for Damage {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Self::truncated(format!("it ends early: {error}"))
             }
+            Err(error) if error.raw_os_error().is_some() => Self::of_machine(error.to_string()),
             Err(error) => Self::unreadable(error.to_string()),
         }
     }

@@ -146,11 +146,11 @@ impl Extractor {
         prow::read(prow_file, &file.path, window.whole(limits::MAX_RECORD_BYTES)?, &mut self.evidence)
     }
 
-    /// Fails only if this machine's temporary folder did.
+    /// Fails only if this machine's disk or temporary folder did.
     pub fn finish(mut self) -> Result<Evidence, Damage> {
-        let mut damage = self.files.iter().filter_map(|file| file.damage.as_ref());
-        if let Some(failure) = damage.find(|damage| damage.blame == Blame::TemporaryFolder) {
-            return Err(failure.clone());
+        let mut damaged = self.files.iter().filter_map(|file| Some((&file.path, file.damage.as_ref()?)));
+        if let Some((path, failure)) = damaged.find(|(_, damage)| damage.blame == Blame::Machine) {
+            return Err(Damage { problem: format!("cannot read {path}: {failure}"), ..failure.clone() });
         }
         for missing in coverage::missing_events(&self.files, &self.layout) {
             self.collector.begin(self.files.len(), &missing);

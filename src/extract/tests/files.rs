@@ -3,8 +3,9 @@
 use std::io::{Cursor, Read, Write};
 
 use super::fixture::*;
-use crate::extract::limits;
-use crate::model::ArtifactStatus;
+use crate::extract::layout::Layout;
+use crate::extract::{Extractor, limits};
+use crate::model::{ArtifactStatus, KeptEvents};
 
 #[test]
 fn packaging_changes_neither_the_evidence_nor_the_id() {
@@ -80,6 +81,25 @@ fn damage_and_limits_give_a_status() {
     for opening in ["", "{\"items\":[{\"message\":\"", "<testsuite>", "items:\n- a: "] {
         let endless = read_stream("endless", &mut opening.as_bytes().chain(std::io::repeat(b'a')));
         assert_eq!(endless.artifacts[0].status, TooLarge, "{opening}");
+    }
+}
+
+#[test]
+fn a_disk_that_fails_is_an_error_and_no_damage() {
+    struct BadDisk;
+    impl Read for BadDisk {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(std::io::Error::from_raw_os_error(5))
+        }
+    }
+    let packed = tar(&[("events.json", &events())]);
+    for body in [events(), gzip(&events()), gzip(&packed), packed] {
+        for len in [0, body.len() / 8, body.len() / 2, body.len() - 1] {
+            let mut extractor = Extractor::new(Layout::of_dump(), KeptEvents::Breakages, true);
+            extractor.read("dump", &mut body[..len].chain(BadDisk));
+            let problem = extractor.finish().err().map(|failure| failure.problem).unwrap_or_default();
+            assert!(problem.starts_with("cannot read dump") && problem.ends_with("(os error 5)"), "{len}: {problem}");
+        }
     }
 }
 

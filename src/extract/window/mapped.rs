@@ -11,6 +11,7 @@ use std::ops::Range;
 use memmap2::{Advice, Mmap, UncheckedAdvice};
 
 use super::Source;
+use crate::extract::damage::Damage;
 
 /// Nearly all of a run's bytes are in the few files that are larger.
 const MIN_LEN: u64 = 1 << 20;
@@ -55,7 +56,7 @@ impl Source for Mapped {
         if added > 0 {
             // Asked for like this, a page that cannot be read gives an error and no signal.
             let populated = self.map.advise_range(Advice::PopulateRead, self.held.end, added);
-            populated.map_err(|_| io::Error::other("it shrank, or its disk failed, while it was read"))?;
+            populated.map_err(|_| io::Error::other(Damage::of_machine("it shrank, or its disk failed")))?;
             self.held.end += added;
         }
         Ok(())
@@ -91,7 +92,7 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_loses_its_unread_end_is_damaged() {
+    fn a_file_that_loses_its_unread_end_gives_an_error() {
         let (file, _) = file_of(b"{\n", 2 * STEP);
         let mut mapped = Mapped::of(&file, u64::MAX).unwrap();
         let mut window = Window::new(&mut mapped, false);
