@@ -41,7 +41,7 @@ impl Unpacker {
         if artifacts::at(path).is_ignored() {
             return;
         }
-        let mut decoded = Decoded::new(body, MAX_RUN_BYTES.saturating_sub(self.inflated_bytes));
+        let mut decoded = Decoded::new(body, self.run_allowance());
         match archive::detect(decoded.head()) {
             None => visit(path, Found::File(&mut decoded)),
             Some(packing) => {
@@ -55,7 +55,11 @@ impl Unpacker {
     /// How large the next file may be.
     #[cfg(target_os = "linux")]
     pub fn allowance(&self) -> u64 {
-        MAX_RUN_BYTES.saturating_sub(self.inflated_bytes).min(super::limits::MAX_ARTIFACT_BYTES)
+        self.run_allowance().min(super::limits::MAX_ARTIFACT_BYTES)
+    }
+
+    fn run_allowance(&self) -> u64 {
+        MAX_RUN_BYTES.saturating_sub(self.inflated_bytes)
     }
 
     pub fn count(&mut self, bytes: u64) {

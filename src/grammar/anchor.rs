@@ -115,11 +115,6 @@ const PHRASES: &[(&str, Anchor)] = &[
     ("service account", Anchor::ServiceAccount),
 ];
 
-fn searcher<P: AsRef<[u8]>>(patterns: impl IntoIterator<Item = P>) -> AhoCorasick {
-    // The default match kind cannot use the vectorised search, and is several times slower.
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).expect("a small set of phrases")
-}
-
 pub struct Hit {
     pub anchor: Anchor,
     pub span: Range<usize>,
@@ -138,7 +133,10 @@ impl Phrases {
             PHRASES.iter().copied().chain(reasons).filter(|(_, anchor)| is_wanted(*anchor)).collect();
         phrases.dedup();
         let anchors = phrases.iter().map(|(_, anchor)| *anchor).collect();
-        Self { searcher: searcher(phrases.iter().map(|(phrase, _)| squeezed(phrase))), anchors }
+        let patterns = phrases.iter().map(|(phrase, _)| squeezed(phrase));
+        // The default match kind cannot use the vectorised search, and is several times slower.
+        let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns);
+        Self { searcher: searcher.expect("a small set of phrases"), anchors }
     }
 
     /// The first that starts at or after `from`, which must not fall from call to call.
